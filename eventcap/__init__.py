@@ -1,0 +1,1 @@
+"""Dense video captioning: find the events in a long video and write a sentence for each."""

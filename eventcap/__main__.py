@@ -1,0 +1,3 @@
+from eventcap.cli import main
+
+main()

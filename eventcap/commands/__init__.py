@@ -1,0 +1,1 @@
+"""The commands of the CLI, one a file. Each imports its heavy parts when it runs."""

@@ -1,0 +1,30 @@
+"""The one error that users see, and how a program reports it."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+
+class EventcapError(Exception):
+    """A fault in the user's input or set-up. The message names the file or key, and the cause."""
+
+
+def some(names: Sequence[str], shown: int = 3) -> str:
+    """The first few of `names`, for a message."""
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Exit with one line, not a traceback, when the fault is not the program's."""
+    try:
+        yield
+    except EventcapError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
+    except KeyboardInterrupt:
+        sys.exit(130)

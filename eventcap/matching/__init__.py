@@ -1,0 +1,1 @@
+"""Cross-modal matching of Wu et al.: which span does a sentence describe?"""

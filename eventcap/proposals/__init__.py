@@ -1,0 +1,1 @@
+"""Models that find where events are."""

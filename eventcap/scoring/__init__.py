@@ -1,0 +1,1 @@
+"""Scores for captions, proposals and retrieval. Nothing here imports torch."""

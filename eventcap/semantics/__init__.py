@@ -1,0 +1,1 @@
+"""The semantic descriptor (Sm) of Estevam et al.: codebook, co-occurrence, GloVe."""

@@ -1,0 +1,1 @@
+"""What stages share: paths, params and the prepared data."""

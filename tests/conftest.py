@@ -1,0 +1,26 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+UNPACK = Path(__file__).resolve().parents[2] / "shared" / "data" / "unpack"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data(tmp_path_factory):
+    """`real_data("scoring")` is the folder of that research set, which the project cannot ship."""
+    root = tmp_path_factory.mktemp("real")
+
+    def unpack(name):
+        if not UNPACK.exists():
+            pytest.skip(f"needs the research set '{name}' in ../shared/data")
+        if not (root / name).exists():
+            subprocess.run([sys.executable, UNPACK, root, name], check=True, capture_output=True)
+        return root / name
+
+    return unpack
