@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML, YAMLError
+
 from eventcap.core.errors import EventcapError
 
 MAX_TEXT_BYTES = 2**30  # 1,000 captions for each ActivityNet validation video take 0.6 GB
@@ -46,6 +48,14 @@ def read_json(path: Path) -> Any:
         raise EventcapError(f"{path}: not valid JSON: {error}") from None
     except RecursionError:
         raise EventcapError(f"{path}: nested too deeply") from None
+
+
+def read_yaml(path: Path) -> Any:
+    """YAML 1.2, as DVC reads it: under 1.1, the `1e-06` that DVC writes would be a string."""
+    try:
+        return YAML(typ="safe", pure=True).load(read_text(path))
+    except YAMLError as error:
+        raise EventcapError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
 @contextmanager

@@ -1,0 +1,28 @@
+"""Where stages read and write. dvc.yaml names the same places."""
+
+from pathlib import Path
+
+DEMO = Path("data/demo")
+CHECKED = Path("data/checked.txt")
+
+VIDEOS = Path("data/prepared/videos")  # ids and durations alone: train, heldout, val
+PARAGRAPHS = Path("data/prepared/paragraphs")  # sentences without times: train, heldout
+EVENTS = Path("data/prepared/events")  # timed sentences: train, heldout
+REFERENCES = Path("data/prepared/references")  # the validation files, unaltered: 1, 2, ...
+
+FEATURES = Path("data/features")
+PROPOSALS = Path("data/proposals")  # PAPER/MODEL.json, on the validation videos
+CAPTIONS = Path("data/captions")  # PAPER/ROW/
+
+MODELS = Path("models")
+PARTS = MODELS / "parts"  # STAGE/NAME/, which bundles are put together from
+
+REPORTS = Path("reports")
+CURVES = REPORTS / "curves"
+PREDICTIONS = REPORTS / "predictions"
+METRICS = REPORTS / "metrics"
+HEADLINES = REPORTS / "headlines"  # the few figures that `dvc metrics diff` lists
+DETAILS = REPORTS / "details"  # versioned by DVC, too large for git
+
+# DVC deletes a stage's outputs before it runs, so what survives a kill lives here.
+WORK = Path(".work")
