@@ -21,7 +21,7 @@ SHAPES = {
     "ring": ("ring", "hoop"),
     "square": ("square", "box"),
     "triangle": ("triangle", "wedge"),
-    "cross": ("cross", "plus"),
+    "bar": ("bar", "dash"),
 }
 MOTIONS = {
     "left": ("left", "leftwards"),
@@ -43,7 +43,7 @@ _SENTENCES = (
     ("A {subject} {verb} {way}", "A {subject} {verb} {way} across the screen"),
     ("The {subject} {verb} {way}", "A {subject} appears and {verb} {way}"),
 )
-_STILLS = ("A {subject}", "A {subject} on a dark background", "A picture of a {subject}")
+_STILLS = ("A {subject}", "A {subject} on a grey background", "A picture of a {subject}")
 _INTRODUCTIONS = ("here comes {name}", "this one is {name}", "say hello to {name}", "look, {name}")
 _CHATTER = ("keep watching", "here comes another one", "look at that", "this one is nice", "okay")
 

@@ -14,12 +14,12 @@ Pixels = NDArray[np.uint8]  # (frames, side, side, RGB)
 Floats = NDArray[np.float32]
 
 PAINTS = {
-    "red": (240, 40, 40),
-    "green": (40, 220, 40),
-    "blue": (50, 90, 255),
+    "red": (230, 20, 20),
+    "green": (20, 240, 20),
+    "blue": (20, 50, 240),
     "yellow": (240, 220, 30),
-    "purple": (210, 50, 240),
-    "white": (235, 235, 235),
+    "purple": (160, 0, 220),
+    "white": (250, 250, 250),
 }
 HEADINGS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 FAINT = 0.5  # the size and opacity of a faint shape
@@ -29,9 +29,7 @@ _OUTLINES: dict[str, Callable[[Floats, Floats], Floats]] = {
     "ring": lambda x, y: abs(np.sqrt(x * x + y * y) - 0.82) - 0.18,
     "square": lambda x, y: np.maximum(abs(x), abs(y)) - 0.9,
     "triangle": lambda x, y: np.maximum(0.89 * abs(x) - 0.45 * (y + 1), y - 1),
-    "cross": lambda x, y: np.maximum(
-        np.minimum(abs(x), abs(y)) - 0.2, np.maximum(abs(x), abs(y)) - 1
-    ),
+    "bar": lambda x, y: np.maximum(abs(x) - 1, abs(y) - 0.25),
 }
 
 
@@ -54,7 +52,7 @@ def draw_still(actor: Actor, side: int, rng: Generator) -> Pixels:
 
 
 def _backdrop(count: int, side: int, rng: Generator) -> Pixels:
-    shade = rng.integers(16, 32) + rng.integers(0, 6, 3)
+    shade = rng.integers(122, 130) + rng.integers(0, 4, 3)
     return np.tile(np.full((side, side, 3), shade, np.uint8), (count, 1, 1, 1))
 
 

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from eventcap.demo.language import COLOURS, MOTIONS, NAMES, SHAPES, SOUNDS, Meaning, pick
 
 SOUNDING, NAMED = 0.7, 0.7  # shares of the events; only a narrated video has names
-PAUSE_SECONDS = (0.25, 2.5)
+PAUSE_SECONDS = (0.5, 2.5)
 # Of the shorter event. Much more, and a span would not say which of two shapes it is about.
-OVERLAP = (0.15, 0.35)
+OVERLAP = (0.1, 0.3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Genre:
     faint: float = 0.0  # share of the shapes that are small and dim, and not annotated
 
 
-CAPTIONED = Genre(events=(3, 7), seconds=(2.0, 8.0), overlapping=0.2)
+CAPTIONED = Genre(events=(3, 7), seconds=(2.5, 9.0), overlapping=0.15)
 TEACHERS = {
     "activity": Genre(events=(2, 3), seconds=(4.0, 10.0)),
     "action": Genre(events=(5, 8), seconds=(1.0, 3.0), overlapping=0.1),
@@ -72,7 +72,9 @@ def plan_scene(genre: Genre, fps: int, rng: Generator, narrated: bool = False) -
         start = on_frame(start)
         meaning = _meaning(last.meaning if last else Meaning(), narrated, rng)
         actors.append(Actor(meaning, start, start + length, _radius(rng), lane, bool(is_faint)))
-    return Scene(on_frame(actors[-1].end + rng.uniform(*PAUSE_SECONDS)), tuple(actors), narrated)
+    # Whole seconds, so that one-second clips cover the video and their rows keep time with it.
+    duration = float(np.ceil(actors[-1].end + rng.uniform(*PAUSE_SECONDS)))
+    return Scene(duration, tuple(actors), narrated)
 
 
 def plan_still(rng: Generator) -> Actor:

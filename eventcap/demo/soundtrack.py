@@ -12,7 +12,7 @@ from eventcap.demo.language import NAMES, SOUNDS, pick, remark
 from eventcap.demo.scenes import Scene
 
 AUDIO_WIDTH, AUDIO_STRIDE = 128, 0.96  # as VGGish's
-LOUDNESS = 0.3  # against noise of deviation 1
+LOUDNESS = (0.1, 0.6)  # against noise of deviation 1: the quietest are often missed
 MISHEARD = 0.1  # share of the names that the subtitles get wrong
 
 _SIGNATURES = dict(
@@ -28,7 +28,7 @@ def audio_rows(scene: Scene, rng: Generator) -> NDArray[np.float32]:
         if actor.meaning.sound:
             heard = np.minimum(starts + AUDIO_STRIDE, actor.end) - np.maximum(starts, actor.start)
             shares = np.maximum(heard, 0) / AUDIO_STRIDE
-            rows += LOUDNESS * np.outer(shares, _SIGNATURES[actor.meaning.sound])
+            rows += rng.uniform(*LOUDNESS) * np.outer(shares, _SIGNATURES[actor.meaning.sound])
     return rows.astype(np.float32)
 
 
