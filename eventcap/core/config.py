@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from typing_extensions import TypeForm
 
 from eventcap.core.errors import EventcapError
 
@@ -41,7 +42,7 @@ class _UnknownKey(ValueError):
         self.key = key
 
 
-def validate(kind: type[T], value: object, file: object, key: str = "") -> T:
+def validate(kind: TypeForm[T], value: object, file: object, key: str = "") -> T:
     """`value` as a `kind`, or an error that names `file` and the full key of the first fault."""
     try:
         return TypeAdapter(kind).validate_python(value, strict=True)

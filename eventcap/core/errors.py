@@ -28,3 +28,15 @@ def plain_errors() -> Iterator[None]:
         )
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+@contextmanager
+def needs_mmlab() -> Iterator[None]:
+    """Around imports of mmengine or mmaction2, which load a desktop build of OpenCV."""
+    try:
+        yield
+    except ImportError as error:
+        raise EventcapError(
+            f"cannot import OpenMMLab's packages ({error}); on Debian or Ubuntu they need "
+            "`apt-get install libgl1 libglib2.0-0`"
+        ) from None

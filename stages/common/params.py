@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from typing_extensions import TypeForm
+
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml
@@ -21,7 +23,7 @@ def _all_params() -> Any:
     return read_yaml(PARAMS)
 
 
-def load_params(key: str, kind: type[T]) -> T:
+def load_params(key: str, kind: TypeForm[T]) -> T:
     """The block at a dotted `key`, validated. dvc.yaml lists the same key under the stage."""
     value = _all_params()
     for step in key.split("."):

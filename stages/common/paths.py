@@ -8,7 +8,8 @@ CHECKED = Path("data/checked.txt")
 VIDEOS = Path("data/prepared/videos")  # ids and durations alone: train, heldout, val
 PARAGRAPHS = Path("data/prepared/paragraphs")  # sentences without times: train, heldout
 EVENTS = Path("data/prepared/events")  # timed sentences: train, heldout
-REFERENCES = Path("data/prepared/references")  # the validation files, unaltered: 1, 2, ...
+REFERENCES = Path("data/prepared/references")  # the validation files, unaltered
+WORD_VECTORS = Path("data/prepared/word_vectors.safetensors")
 
 FEATURES = Path("data/features")
 PROPOSALS = Path("data/proposals")  # PAPER/MODEL.json, on the validation videos
@@ -16,8 +17,12 @@ CAPTIONS = Path("data/captions")  # PAPER/ROW/
 
 MODELS = Path("models")
 PARTS = MODELS / "parts"  # STAGE/NAME/, which bundles are put together from
+CODEBOOK = PARTS / "codebook.safetensors"
+COOCCURRENCE = PARTS / "cooccurrence.safetensors"
+GLOVE = PARTS / "glove.safetensors"
 
 REPORTS = Path("reports")
+DATA_REPORT = REPORTS / "data.json"
 CURVES = REPORTS / "curves"
 PREDICTIONS = REPORTS / "predictions"
 METRICS = REPORTS / "metrics"

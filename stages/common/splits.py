@@ -16,10 +16,14 @@ def load_split(folder: Path, split: Split, store: FeatureStore | None = None) ->
 
     A training video comes once for each file that annotates it.
     """
-    files = sorted(folder.glob(f"{split}_*.json"))
-    videos = [video for path in files for video in read_annotations(path)]
+    videos = [video for path in split_files(folder, split) for video in read_annotations(path)]
     return [video for video in videos if store is None or video.id in store]
 
 
-def reference_files() -> list[Path]:
-    return sorted(paths.REFERENCES.glob("*.json"), key=lambda path: int(path.stem))
+def load_references(folder: Path = paths.REFERENCES, split: Split = "val") -> list[list[Video]]:
+    """What a scorer takes: the videos of each file that annotates a split."""
+    return [read_annotations(path) for path in split_files(folder, split)]
+
+
+def split_files(folder: Path, split: Split) -> list[Path]:
+    return sorted(folder.glob(f"{split}_*.json"), key=lambda path: (len(path.name), path.name))

@@ -1,0 +1,73 @@
+"""One batched search for every captioner; greedy decoding is a beam of one.
+
+Shapes: B segments still being decoded, K hypotheses of each, W vocabulary.
+"""
+
+from typing import NamedTuple, Protocol
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+
+from eventcap.core.config import Config
+from eventcap.data.text import END, PAD, START, UNKNOWN
+
+NEVER = -float("inf")
+
+
+class SearchConfig(Config):
+    beam: PositiveInt
+    max_tokens: PositiveInt
+
+
+class Decoding(Protocol):
+    """A model part-way through a batch of sentences, with whatever it caches."""
+
+    def step(self, tokens: Tensor) -> Tensor:
+        """The logits (B,K,W) that follow each hypothesis's latest token (B,K)."""
+
+    def keep(self, segments: Tensor | None, parents: Tensor) -> None:
+        """Go on with these segments (None: all), and the hypotheses (B,K) that `parents` number
+        in the last step's flattened B*K."""
+
+
+class Hypothesis(NamedTuple):
+    log_probability: float
+    tokens: list[int]
+
+
+def search(
+    decoding: Decoding, count: int, config: SearchConfig, device: torch.device, best: int = 1
+) -> list[list[Hypothesis]]:
+    """Up to `best` sentences for each of `count` segments, likeliest first, with no length
+    normalisation. None is empty or holds the unknown token."""
+    found: list[list[Hypothesis]] = [[] for _ in range(count)]
+    segments = torch.arange(count, device=device)
+    tokens = torch.full((count, 1, 1), START, device=device)
+    scores = torch.zeros(count, 1, device=device)
+    to_beat = torch.full((count, best), NEVER, device=device)
+    for length in range(1, config.max_tokens + 1):
+        steps = decoding.step(tokens[..., -1]).float().log_softmax(-1)
+        steps[..., [PAD, UNKNOWN, START] + [END] * (length == 1)] = NEVER
+        live, beam, words = steps.shape
+        totals = steps.add_(scores[..., None]).flatten(1)
+        scores, choices = totals.topk(min(config.beam, beam * words))
+        parents = choices // words + beam * torch.arange(live, device=device)[:, None]
+        tokens = torch.cat([tokens.flatten(0, 1)[parents], (choices % words)[..., None]], dim=-1)
+
+        ended = ((tokens[..., -1] == END) | (length == config.max_tokens)) & (scores > NEVER)
+        owners = segments[:, None].expand_as(ended)[ended].tolist()
+        for owner, score, ids in zip(
+            owners, scores[ended].tolist(), tokens[ended].tolist(), strict=True
+        ):
+            found[owner].append(Hypothesis(score, ids[1:-1] if ids[-1] == END else ids[1:]))
+        to_beat = torch.cat([to_beat, scores.masked_fill(~ended, NEVER)], dim=1).topk(best).values
+        scores = scores.masked_fill(ended, NEVER)
+
+        # Scores only fall, so a segment is done once nothing live beats what has ended.
+        going = (scores.amax(dim=1) > to_beat[:, -1]).nonzero()[:, 0]
+        if not len(going):
+            break
+        decoding.keep(going if len(going) < live else None, parents[going])
+        segments, tokens, scores, to_beat = (x[going] for x in (segments, tokens, scores, to_beat))
+    return [sorted(sentences, reverse=True)[:best] for sentences in found]

@@ -1,0 +1,32 @@
+"""The Sm stream: each clip becomes the GloVe vector of its nearest codeword."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eventcap.data.store import Rows
+
+SM = "sm"
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Centres among the raw rows of `stream`."""
+
+    stream: str
+    centres: Rows
+
+    @cached_property
+    def _half_norms(self) -> Rows:
+        return 0.5 * np.einsum("ij,ij->i", self.centres, self.centres)
+
+    def words(self, rows: Rows) -> NDArray[np.intp]:
+        return np.argmax(rows @ self.centres.T - self._half_norms, axis=1)
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    codebook: Codebook
+    vectors: Rows
