@@ -42,7 +42,7 @@ class CaptionerSpec(Config):
 class Captioner(Part):
     """A subclass gives `generator`, `states` and `start`."""
 
-    generator: nn.Linear
+    generator: nn.Module
 
     def __init__(self, spec: CaptionerSpec, inputs: Inputs) -> None:
         super().__init__(spec, inputs)

@@ -10,8 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
+
+from eventcap.core.config import Config, Rate
+
+
+class Shape(Config):
+    layers: PositiveInt
+    heads: PositiveInt
+    dropout: Rate
+    attention_width: PositiveInt | None = None  # by default, that of the queries
+    ffn_width: PositiveInt | None = None  # by default, four times the stream's
 
 
 class Padded(NamedTuple):

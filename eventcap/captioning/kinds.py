@@ -1,0 +1,13 @@
+"""The captioners that a folder may hold."""
+
+from pathlib import Path
+
+from eventcap.captioning.captioner import Captioner
+from eventcap.captioning.transformer import Transformer
+from eventcap.modeling.part import load_part
+
+KINDS: list[type[Captioner]] = [Transformer]
+
+
+def load_captioner(folder: Path) -> Captioner:
+    return load_part(folder, KINDS)

@@ -1,0 +1,13 @@
+"""The proposal models that a folder may hold."""
+
+from pathlib import Path
+
+from eventcap.modeling.part import load_part
+from eventcap.proposals.anchors import AnchorProposer
+from eventcap.proposals.proposer import Proposer
+
+KINDS: list[type[Proposer]] = [AnchorProposer]
+
+
+def load_proposer(folder: Path) -> Proposer:
+    return load_part(folder, KINDS)
