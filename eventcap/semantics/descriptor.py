@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
+from eventcap.core.files import atomic
 from eventcap.data.store import Rows
 
 SM = "sm"
@@ -24,6 +28,15 @@ class Codebook:
 
     def words(self, rows: Rows) -> NDArray[np.intp]:
         return np.argmax(rows @ self.centres.T - self._half_norms, axis=1)
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as scratch:
+            save_file({"centres": self.centres}, scratch, {"stream": self.stream})
+
+    @classmethod
+    def load(cls, path: Path) -> "Codebook":
+        with safe_open(path, "numpy") as file:
+            return cls(file.metadata()["stream"], file.get_tensor("centres"))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,47 @@
+"""Train anchor heads on a captioner's frozen encoder, and propose on the validation videos."""
+
+from eventcap.captioning.transformer import Transformer
+from eventcap.core.config import Config
+from eventcap.data.dataset import bare
+from eventcap.data.store import FeatureStore
+from eventcap.data.submission import write_proposals
+from eventcap.proposals.anchor_training import AnchorConfig, build_proposer, train_anchors
+from eventcap.scoring.proposals import score_proposals
+from stages.common import paths
+from stages.common.jobs import training_job
+from stages.common.main import run
+from stages.common.params import load_params
+from stages.common.splits import load_references, load_split
+
+
+class AnchorEntry(Config):
+    captioner: str
+
+
+def main(name: str) -> None:
+    config = load_params("anchors.settings", AnchorConfig)
+    captioner = paths.PARTS / load_params(f"anchors.models.{name}", AnchorEntry).captioner
+    store = FeatureStore(paths.FEATURES)
+    # Further files mostly retell the same spans, and each distinct timeline is one example.
+    timelines = {(v.id, v.spans.tobytes()): v for v in load_split(paths.EVENTS, "train", store)}
+    videos, references = list(timelines.values()), load_references(paths.EVENTS, "heldout")
+    heldout = [video for video in bare(references) if video.id in store]
+    with training_job(f"anchors/{name}", captioner, paths.EVENTS, paths.FEATURES) as job:
+        model = build_proposer(Transformer.load(captioner), videos, config)
+        encoded = model.encode([store.footage(video) for video in heldout])
+
+        def heldout_f1() -> float:
+            found = dict(zip((v.id for v in heldout), model.propose_encoded(encoded), strict=True))
+            return score_proposals(found, references, recall=None).metrics()["f1"]
+
+        footage, spans = [store.footage(v) for v in videos], [v.spans for v in videos]
+        train_anchors(model, footage, spans, config.train, job, heldout_f1)
+        model.save(paths.PARTS / "anchors" / name)
+        val = load_split(paths.VIDEOS, "val", store)
+        found = model.propose([store.footage(video) for video in val])
+        proposals = {video.id: own for video, own in zip(val, found, strict=True)}
+        write_proposals(paths.PROPOSALS / "estevam" / f"{name}.json", proposals)
+
+
+if __name__ == "__main__":
+    run(main)
