@@ -8,9 +8,11 @@ from numpy.random import Generator
 from eventcap.demo.language import COLOURS, MOTIONS, NAMES, SHAPES, SOUNDS, Meaning, pick
 
 SOUNDING, NAMED = 0.7, 0.7  # shares of the events; only a narrated video has names
-PAUSE_SECONDS = (0.5, 2.5)
+PAUSE_SECONDS = (0.5, 1.5)
+# One long wait a video, before its first event or after its last, so that equal splits fit badly.
+LULL_SECONDS = (3.0, 9.0)
 # Of the shorter event. Much more, and a span would not say which of two shapes it is about.
-OVERLAP = (0.1, 0.3)
+OVERLAP = (0.1, 0.25)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +25,7 @@ class Genre:
     faint: float = 0.0  # share of the shapes that are small and dim, and not annotated
 
 
-CAPTIONED = Genre(events=(3, 7), seconds=(2.5, 9.0), overlapping=0.15)
+CAPTIONED = Genre(events=(3, 7), seconds=(2.4, 9.0), overlapping=0.15)
 TEACHERS = {
     "activity": Genre(events=(2, 3), seconds=(4.0, 10.0)),
     "action": Genre(events=(5, 8), seconds=(1.0, 3.0), overlapping=0.1),
@@ -59,21 +61,23 @@ def plan_scene(genre: Genre, fps: int, rng: Generator, narrated: bool = False) -
     count = int(rng.integers(*genre.events, endpoint=True))
     faint = rng.random(count) < genre.faint
     faint[rng.integers(count)] = False
+    lead, tail = rng.permutation([0.0, rng.uniform(*LULL_SECONDS)]).tolist()
     actors: list[Actor] = []
     for is_faint in faint:
         length = on_frame(np.exp(rng.uniform(*np.log(genre.seconds))))
         last = actors[-1] if actors else None
-        start, lane = (last.end if last else 0.0), rng.random()
+        start, lane = (last.end if last else lead), rng.random()
         if last and rng.random() < genre.overlapping:
             start -= rng.uniform(*OVERLAP) * min(length, last.end - last.start)
             lane = float(last.lane < 0.5)
         else:
             start += rng.uniform(*PAUSE_SECONDS)
         start = on_frame(start)
+        end = on_frame(start + length)
         meaning = _meaning(last.meaning if last else Meaning(), narrated, rng)
-        actors.append(Actor(meaning, start, start + length, _radius(rng), lane, bool(is_faint)))
+        actors.append(Actor(meaning, start, end, _radius(rng), lane, bool(is_faint)))
     # Whole seconds, so that one-second clips cover the video and their rows keep time with it.
-    duration = float(np.ceil(actors[-1].end + rng.uniform(*PAUSE_SECONDS)))
+    duration = float(np.ceil(actors[-1].end + tail))
     return Scene(duration, tuple(actors), narrated)
 
 

@@ -21,7 +21,7 @@ SETTINGS = {
     "teacher_videos": 10,
     "images": 24,
     "side": 64,
-    "fps": 4,
+    "fps": 5,
 }
 # Which channels a colour lights, against the grey backdrop.
 LIT = {
@@ -106,7 +106,7 @@ def test_events_are_in_order_overlap_sometimes_and_defeat_equal_splits(train):
         shared = np.minimum(ends, cuts[1:]) - np.maximum(starts, cuts[:-1])
         ious += list(shared.clip(0) / (np.maximum(ends, cuts[1:]) - np.minimum(starts, cuts[:-1])))
     assert 0.05 < np.mean(overlaps) < 0.3
-    assert np.mean(ious) < 0.6
+    assert np.mean(ious) < 0.45
 
 
 def test_the_second_annotation_agrees_in_meaning_but_not_in_words_or_times(demo, train):
