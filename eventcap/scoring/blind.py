@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.video import Event, Proposals, Video
 from eventcap.scoring.meteor import ALPHA
 from eventcap.scoring.ngrams import ngram_scores
-from eventcap.scoring.pairs import Pairs
+from eventcap.scoring.pairs import Ids, Pairs
 from eventcap.scoring.proposals import harmonic_mean
 from eventcap.scoring.protocol import Protocol, RecallProtocol
 from eventcap.scoring.scores import Floats
@@ -21,6 +22,7 @@ from eventcap.segments import Spans, equal_parts, tiou
 
 MAX_PARTS = 20
 MAX_DEPTH = 13  # 91 spans, within the 100 that the papers allow
+_EXPONENTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _SHORTLIST = 50
 _SAMPLE_SENTENCES = 2000
 
@@ -36,7 +38,8 @@ class BlindProposals:
         """The whole, its halves, its thirds and so on, as far as gives the best F1."""
         partitions = [equal_parts(1, count) for count in range(1, MAX_DEPTH + 1)]
         options = [np.concatenate(partitions[:depth]) for depth in range(1, MAX_DEPTH + 1)]
-        return cls(_Timeline(train).best_f1(options, protocol))
+        timeline = _Timeline(train)
+        return cls(max(options, key=lambda shares: _f1(timeline.hits(shares, protocol))))
 
     @classmethod
     def fit_grid(cls, train: Sequence[Video], recall: RecallProtocol = RecallProtocol()) -> Self:  # noqa: B008
@@ -69,19 +72,35 @@ class BlindProposals:
 
 @dataclass(frozen=True)
 class BlindCaptions:
-    """A video cut into `parts` equal events, each described by one training `sentence`."""
+    """A video cut into equal events, each described by one training `sentence`.
 
-    parts: int
+    Their number is `scale * duration ** exponent`, rounded.
+    """
+
+    scale: float
+    exponent: float
     sentence: str
 
     @classmethod
     def fit(cls, train: Sequence[Video], protocol: Protocol = Protocol()) -> Self:  # noqa: B008
-        """The count with the best F1, and the sentence that agrees most with the others."""
-        options = [equal_parts(1, count) for count in range(1, MAX_PARTS + 1)]
-        return cls(len(_Timeline(train).best_f1(options, protocol)), _consensus(train))
+        """The rule for the number with the best F1, and the sentence most like the others."""
+        timeline = _Timeline(train)
+        durations, videos = timeline.durations, np.arange(len(timeline.durations))
+        counts = range(1, MAX_PARTS + 1)
+        hits = np.stack([timeline.hits(equal_parts(1, count), protocol) for count in counts])
+        rules = [
+            (float(typical / np.median(durations) ** exponent), exponent)
+            for exponent in _EXPONENTS
+            for typical in np.arange(1, MAX_PARTS, 0.5)
+        ]
+        best = max(rules, key=lambda rule: _f1(hits[_parts(durations, *rule) - 1, videos]))
+        return cls(*best, _consensus(train))
 
     def events(self, videos: Iterable[Video]) -> dict[str, list[Event]]:
-        return {v.id: self.describe(equal_parts(v.duration, self.parts)) for v in videos}
+        def spans(duration: float) -> Spans:
+            return equal_parts(duration, int(_parts(duration, self.scale, self.exponent)))
+
+        return {video.id: self.describe(spans(video.duration)) for video in videos}
 
     def true_segments(self, videos: Iterable[Video]) -> dict[str, list[Event]]:
         return {video.id: self.describe(video.spans) for video in videos}
@@ -98,19 +117,25 @@ class _Timeline:
         if not timed:
             raise EventcapError("the video-blind baselines need training videos with timed events")
         self.events = np.concatenate([video.spans / video.duration for video in timed])
+        self.durations = np.array([video.duration for video in timed])
         self._counts = np.array([len(video.events) for video in timed])
         self._starts = np.cumsum(self._counts) - self._counts
 
-    def best_f1(self, options: Iterable[Spans], protocol: Protocol) -> Spans:
-        return max(options, key=lambda shares: self._f1(shares, np.array(protocol.tious)))
-
-    def _f1(self, shares: Spans, thresholds: Floats) -> float:
+    def hits(self, shares: Spans, protocol: Protocol) -> Floats:
+        """(videos, 2): each video's precision and recall."""
         overlaps = tiou(self.events, shares)
         closest = np.maximum.reduceat(overlaps, self._starts)
-        precision = np.mean([(closest > threshold).mean() for threshold in thresholds])
-        found = (overlaps.max(axis=1)[:, None] > thresholds).mean(axis=1)
-        recall = (np.add.reduceat(found, self._starts) / self._counts).mean()
-        return float(harmonic_mean(precision, recall))
+        precision = np.mean([(closest > tau).mean(axis=1) for tau in protocol.tious], axis=0)
+        found = (overlaps.max(axis=1)[:, None] > np.array(protocol.tious)).mean(axis=1)
+        return np.column_stack([precision, np.add.reduceat(found, self._starts) / self._counts])
+
+
+def _f1(hits: Floats) -> float:
+    return float(harmonic_mean(*hits.mean(axis=0)))
+
+
+def _parts(durations: ArrayLike, scale: float, exponent: float) -> Ids:
+    return np.clip(np.rint(scale * np.power(durations, exponent)), 1, MAX_PARTS).astype(np.int64)
 
 
 def _grid(parts: int) -> Spans:
@@ -118,9 +143,10 @@ def _grid(parts: int) -> Spans:
 
 
 def _consensus(train: Sequence[Video]) -> str:
-    """The sentence with the highest product of CIDEr and word overlap, which stands in for METEOR.
+    """The sentence with the highest product of CIDEr and of stand-ins for METEOR and SODA_c.
 
-    Either alone picks a weak baseline: METEOR favours the longest sentences, CIDEr short ones.
+    Those are word overlaps, weighted as METEOR weighs recall, which favours the longest
+    sentences, and as SODA_c weighs precision, which favours the shortest.
     """
     videos = [video for video in train if video.events]
     sentences = [event.sentence.strip() for video in videos for event in video.events]
@@ -141,7 +167,8 @@ def _consensus(train: Sequence[Video]) -> str:
         hypotheses, once = np.full(len(sample), candidate), np.ones((len(sample), 1))
         return ngram_scores(Pairs(owners[sample], hypotheses, sample, once), texts)[..., -1].mean()
 
-    merits = np.array([cider(candidate) for candidate in shortlist]) * overlap(ALPHA)[shortlist]
+    overlaps = (overlap(ALPHA) * overlap(1 - ALPHA))[shortlist]
+    merits = overlaps * [cider(candidate) for candidate in shortlist]
     return sentences[shortlist[merits.argmax()]]
 
 

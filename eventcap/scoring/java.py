@@ -23,7 +23,7 @@ _OPTIONS = (
     "-Dstdout.encoding=UTF-8",
     "-XX:+UseSerialGC",
     "-XX:-UsePerfData",
-    "-Xmn32m",
+    "-Xmn16m",
     "-Xmx2g",
 )
 # Options in these would override ours, or clash with them.

@@ -10,21 +10,19 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eventcap.core.errors import EventcapError
 from eventcap.scoring.java import SHORT_JOB, coco_file, java_job, rewrite_lines
+from eventcap.scoring.pairs import Ids
 from eventcap.scoring.paraphrases import english_paraphrases
-
-Floats = NDArray[np.float64]
-Ids = NDArray[np.int64]
+from eventcap.scoring.scores import Floats
 
 # The jar's settings for English; the weights are of exact, stem, synonym and paraphrase matches.
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
 STAGE_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 
 MAX_ALIGNMENT_WORK = 20_000_000  # pairs of equal words, times the words of both sentences
-_LONG_JOB_PAIRS = 100_000
+_LONG_JOB_PAIRS = 150_000
 _PAIRS_WORTH_A_JVM = 10_000
 _MAX_JVMS = 4
 

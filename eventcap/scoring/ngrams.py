@@ -67,7 +67,7 @@ def _bleu(statistics: Floats) -> Floats:
 
 
 class _Ngrams:
-    """Counts with a row for each sentence of each video and a column for each n-gram of each video."""
+    """Counts with a row for each sentence and a column for each n-gram, both video by video."""
 
     def __init__(self, pairs: Pairs, texts: Sequence[str]) -> None:
         videos = np.unique(pairs.videos, return_inverse=True)[1]

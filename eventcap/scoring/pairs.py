@@ -29,7 +29,7 @@ class Captions:
 
 @dataclass(frozen=True)
 class Pairs:
-    """The distinct pairs of each video, in video order, and how often each threshold scores them."""
+    """Each video's distinct pairs, in video order, and how often each threshold scores them."""
 
     videos: Ids
     hypotheses: Ids

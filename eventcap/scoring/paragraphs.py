@@ -1,4 +1,4 @@
-"""sacrebleu's BLEU and chrF on each video's paragraph. They read the text as written, in any script."""
+"""sacrebleu's BLEU and chrF on each video's paragraph. They read any script, as written."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

@@ -6,13 +6,18 @@ those entries alone, in their order. Phrases are compared by 64-bit hashes, in b
 """
 
 import gzip
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
+from eventcap.core.files import atomic
 from eventcap.scoring.java import coco_file
 
 Hashes = NDArray[np.uint64]
@@ -26,8 +31,8 @@ _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], dtype=np.uint64)
 
 
 class Paraphrases:
-    def __init__(self, path: Path) -> None:
-        self._phrases, self._paraphrases = np.concatenate(list(_hash_entries(path)), axis=1)
+    def __init__(self, table: Path) -> None:
+        self._phrases, self._paraphrases = _cached_hashes(table)
         self._known = _Sieve(self._phrases, self._paraphrases)
 
     def write_for(self, sentences: Sequence[str], path: Path) -> None:
@@ -80,6 +85,19 @@ class _Sieve:
         return (hashes >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
 
+def _cached_hashes(table: Path) -> Hashes:
+    """The table's hashes, kept in the user's cache folder if that can be written."""
+    # Named after the table and this code, so that a change to either cannot meet old hashes.
+    key = zlib.crc32(Path(__file__).read_bytes(), zlib.crc32(table.read_bytes()))
+    path = user_cache_path("eventcap") / f"paraphrases-{key:08x}.npz"
+    with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as saved:
+        return saved["hashes"]
+    hashes = np.concatenate(list(_hash_entries(table)), axis=1)
+    with suppress(OSError), atomic(path) as scratch:
+        np.savez(scratch, hashes=hashes)
+    return hashes
+
+
 def _hash_entries(path: Path) -> Iterator[Hashes]:
     """(2, entries) hashes, a block at a time. An entry is three lines; the last two are phrases."""
     rest = b""
@@ -89,7 +107,7 @@ def _hash_entries(path: Path) -> Iterator[Hashes]:
             starts, ends = _split(text, "\n")
             whole = len(ends) // 3 * 3
             yield np.stack([_hash(text, starts[i:whole:3], ends[i:whole:3]) for i in (1, 2)])
-            rest = text[starts[whole - 1] :].partition(b"\n")[2] if whole else text
+            rest = text[ends[whole - 1] + 1 :] if whole else text
 
 
 def _split(text: bytes, terminator: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -35,9 +35,10 @@ class References:
                 raise EventcapError(f"the video {bare_id(video)} appears with and without 'v_'")
             matched[bare_id(video)] = found
         if matched.keys().isdisjoint(self.videos):
+            expected = [video.id for video in self.files[0].values()]
             raise EventcapError(
-                f"no video in common with the references: predicted {some(list(predictions)) or 'none'}; "
-                f"expected {some([video.id for video in self.files[0].values()])}"
+                "no video in common with the references: "
+                f"found {some(list(predictions)) or 'none'}; expected {some(expected)}"
             )
         return matched
 

@@ -68,7 +68,7 @@ class Scorer:
         coverage = truth.coverage(matched)
         notes = coverage_notes(coverage) + _text_notes(present, truth)
         if soda and coverage["videos_missing"]:
-            notes.insert(1, "SODA_c skips the missing ones.")
+            notes[0] += " SODA_c skips the missing ones."
         return Scores(truth.videos, tallies, _sign(truth, protocol), coverage, notes)
 
     def true_segments(
@@ -171,6 +171,6 @@ def _text_notes(present: Predictions, truth: References) -> list[str]:
         if lost > NOTABLE_NON_ASCII * sum(letters.values()):
             return [
                 f"{lost / sum(letters.values()):.0%} of the letters in the {side} are not ASCII. "
-                "The official BLEU, METEOR, ROUGE-L, CIDEr and SODA_c blank them: read chrf instead."
+                "The official BLEU, METEOR, ROUGE-L, CIDEr and SODA_c blank them; chrf does not."
             ]
     return []

@@ -154,8 +154,8 @@ def compare(
 
 
 def mean(weights: Floats, values: Floats) -> Floats:
-    """(draws, ...) weighted means of (videos, ...) values."""
-    return np.tensordot(weights / weights.sum(axis=1, keepdims=True), values, axes=1)
+    """The weighted means, one row a draw, of values with one row a video."""
+    return ((weights @ values).T / weights.sum(axis=1)).T
 
 
 def _draws(videos: int, resamples: int, seed: int) -> Iterator[Floats]:
