@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -33,10 +34,11 @@ SHORT_JOB = "-XX:TieredStopAtLevel=1"
 
 
 def require_java() -> str:
-    """The path of a `java` program."""
+    """The path of a `java` program that works."""
     java = shutil.which("java")
-    if java is None:
-        raise EventcapError(f"scoring captions needs Java, which is not on PATH; {_INSTALL}")
+    if java is None or not _starts(java):
+        fault = f"{java} does not start" if java else "there is none on PATH"
+        raise EventcapError(f"scoring captions needs Java, but {fault}; {_INSTALL}")
     return java
 
 
@@ -52,11 +54,10 @@ def java_job(arguments: Sequence[object], lines: Iterable[str]) -> Iterator[Call
     """
     text = "".join(f"{line}\n" for line in lines).encode()
     command = [require_java(), *_OPTIONS, *map(str, arguments)]
-    env = {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
     # Files, not pipes: the JVM never has to wait for a busy interpreter to read.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         jvm = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=env
+            command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=_environment()
         )
 
         def feed() -> None:
@@ -89,3 +90,14 @@ def rewrite_lines(arguments: Sequence[object], lines: Sequence[str]) -> list[str
     if len(answers) != len(lines):
         raise EventcapError(f"Java answered {len(lines)} lines with {len(answers)}")
     return answers
+
+
+@cache
+def _starts(java: str) -> bool:
+    """macOS has a `java` that only asks for Java to be installed."""
+    command = [java, *_OPTIONS, "-version"]
+    return subprocess.run(command, capture_output=True, env=_environment()).returncode == 0
+
+
+def _environment() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
