@@ -23,15 +23,17 @@ from eventcap.captioning.decoder import (
 )
 from eventcap.captioning.encoder import Encoder
 from eventcap.captioning.search import Decoding
+from eventcap.core.config import Rate
 from eventcap.core.errors import EventcapError
 from eventcap.data.store import SPEECH, Rows
 from eventcap.modeling.inputs import Inputs
-from eventcap.modeling.layers import Padded, Shape, xavier_linear
+from eventcap.modeling.layers import Dropout, Padded, Shape, xavier_linear
 
 
 class TransformerConfig(Shape):
     kind: Literal["bimodal", "vanilla"]
     max_width: PositiveInt | None
+    input_dropout: Rate = 0  # before that projection
     # The bi-modal decoder's width; in the vanilla model, that of embedded speech.
     word_width: PositiveInt
     # The paper has one layer; its authors' code has two, each as wide as the vocabulary.
@@ -55,7 +57,8 @@ def build_encoder(config: TransformerConfig, inputs: Inputs) -> Encoder:
             entries.append(WordEmbedding(size, config.word_width))
         else:
             widths.append(min(size, config.max_width or size))
-            entries.append(nn.Identity() if widths[-1] == size else xavier_linear(size, widths[-1]))
+            narrowing = [Dropout(config.input_dropout), xavier_linear(size, widths[-1])]
+            entries.append(nn.Sequential(*narrowing if widths[-1] < size else ()))
     return Encoder(entries, widths, config, crossed=bimodal)
 
 
@@ -81,7 +84,7 @@ class Transformer(Captioner):
         self.towers = nn.ModuleList(self.decoders)
         self.generator = nn.Sequential(xavier_linear(sum(widths), words))
         if config.generator_layers == 2:
-            more = [nn.ReLU(), nn.Dropout(config.dropout), xavier_linear(words, words)]
+            more = [nn.ReLU(), Dropout(config.dropout), xavier_linear(words, words)]
             self.generator.extend(more)
 
     @torch.no_grad()

@@ -100,7 +100,14 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, memory: Keys, causal: bool = False) -> Tensor:
         queries = self._split(self.query(x))
-        mixed = functional.scaled_dot_product_attention(queries, *memory, is_causal=causal)
+        keys, values, mask = memory
+        # The CPU's fused kernel is several times slower in bfloat16 on sequences this short.
+        with torch.autocast("cpu", enabled=False):
+            if x.is_cpu:
+                queries, keys, values = queries.float(), keys.float(), values.float()
+            mixed = functional.scaled_dot_product_attention(
+                queries, keys, values, mask, is_causal=causal
+            )
         return self.output(mixed.transpose(1, 2).flatten(2))
 
     def _split(self, x: Tensor) -> Tensor:
