@@ -1,0 +1,136 @@
+"""Features that something else made: a .npy or .csv file a video, or HDF5 files of many."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from eventcap.core.errors import EventcapError
+from eventcap.data.store import Source, Track
+from eventcap.data.video import Video
+from eventcap.features.config import ImportedStream
+from eventcap.features.inputs import find_file, spellings
+
+MAX_ROWS_PER_SECOND = 240
+MAX_FIXED_ROWS = 1000  # some sets give every video, however short, the same number of rows
+
+
+class ImportedFeatures:
+    """Reads and checks one stream's files. Close it, or use it in a `with` block."""
+
+    def __init__(self, root: Path, stream: ImportedStream) -> None:
+        self.root, self.stream = root, stream
+        self.source = Source(
+            family=stream.family, width=stream.width, settings={"kind": "imported"}
+        )
+        self._archives: dict[Path, Any] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._archives:
+            self._archives.popitem()[1].close()
+
+    def find(self, video_id: str) -> tuple[Path, str | None]:
+        """The file that holds a video's rows and, in an HDF5 file, the array's name."""
+        patterns, dataset = self.stream.patterns, self.stream.dataset
+        found = [path for p in patterns if (path := find_file(self.root, [p], video_id))]
+        if not found:
+            expected = self.root / next(spellings(patterns[0], video_id))
+            raise EventcapError(f"{expected}: no such file")
+        if dataset is None:
+            return found[0], None
+        for path in found:
+            for name in spellings(dataset, video_id):
+                if name in self._archive(path):
+                    return path, name
+        raise EventcapError(f"{found[0]}: holds no {next(spellings(dataset, video_id))}")
+
+    def track(self, video: Video) -> Track:
+        path, name = self.find(video.id)
+        where = f"{path}: {name}" if name else str(path)
+        try:
+            array = self._open(path, name)
+            self._check_form(array, video, where)
+            with np.errstate(over="ignore"):
+                rows = np.asarray(array, np.float32)
+        except (OSError, ValueError, EOFError, KeyError) as error:
+            cause = str(error).split(". ")[0]
+            raise EventcapError(
+                f"{where}: cut short, or not an array of numbers ({cause})"
+            ) from None
+        if not np.isfinite(rows).all():
+            row = np.isfinite(rows).all(axis=1).argmin()
+            raise EventcapError(f"{where}: row {row} holds NaN or an infinite value")
+        if not (rows[0].any() or rows.any()):
+            raise EventcapError(f"{where}: holds only zeros, as a stand-in for a lost video does")
+        return Track(rows, self.stream.stride or video.duration / len(rows))
+
+    def _open(self, path: Path, name: str | None) -> Any:
+        if name:
+            return self._archive(path)[name]
+        if path.suffix.lower() != ".csv":
+            return np.lib.format.open_memmap(path, "r")  # never unpickles, and trusts no header
+        with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
+            if not file.readline().lstrip('"')[:1].isalpha():  # no header
+                file.seek(0)
+            return np.loadtxt(file, np.float32, delimiter=",", ndmin=2)
+
+    def _archive(self, path: Path) -> Any:
+        if path not in self._archives:
+            import h5py
+
+            try:
+                self._archives[path] = h5py.File(path, "r", locking=False)
+            except OSError as error:
+                raise EventcapError(f"{path}: cut short, or not HDF5 ({error})") from None
+        return self._archives[path]
+
+    def _check_form(self, array: Any, video: Video, where: str) -> None:
+        width, stride = self.stream.width, self.stream.stride
+        if not hasattr(array, "shape"):
+            raise EventcapError(f"{where}: a group, not an array; it holds {', '.join(array)}")
+        shape = array.shape or ()
+        if array.dtype.kind not in "fiu":
+            raise EventcapError(f"{where}: holds {array.dtype} values, not real numbers")
+        if 0 in shape:
+            raise EventcapError(f"{where}: holds no rows")
+        if shape[1:] != (width,):
+            hint = "; it looks transposed" if shape[:-1] == (width,) else ""
+            raise EventcapError(f"{where}: has shape {shape}, not (rows, {width}){hint}")
+        rows = shape[0]
+        if stride is None:
+            fits = rows <= max(MAX_ROWS_PER_SECOND * video.duration, MAX_FIXED_ROWS)
+        else:
+            fits = durations_agree(rows * stride, video.duration, 2 * stride)
+        if not fits:
+            spacing = f" {stride:g} s apart" if stride else ""
+            raise EventcapError(
+                f"{where}: {rows} rows{spacing} cannot fit a video of {video.duration:g} s"
+            )
+
+
+def durations_agree(found: float, annotated: float, slack: float = 0.0) -> bool:
+    """Annotated durations are rounded, and often come from another copy of the video."""
+    return abs(found - annotated) <= 0.1 * annotated + 1 + slack
+
+
+def common_lengths(
+    video_id: str, lengths: Mapping[str, int], streams: Mapping[str, ImportedStream]
+) -> dict[str, int]:
+    """Streams of one stride are cut to one length: flow needs a frame more, so may lack a row."""
+    common = {}
+    for name, length in lengths.items():
+        stride = streams[name].stride
+        peers = [peer for peer in lengths if stride and streams[peer].stride == stride]
+        shortest = min(peers or [name], key=lengths.__getitem__)
+        common[name] = lengths[shortest]
+        if length > common[name] + 1:
+            raise EventcapError(
+                f"{video_id}: {name} has {length} rows but {shortest}, of the same stride, "
+                f"has {common[name]}"
+            )
+    return common

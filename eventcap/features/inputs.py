@@ -1,0 +1,59 @@
+"""Where a data set's videos, features and subtitles lie."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from eventcap.core.errors import EventcapError, some
+from eventcap.data.video import bare_id
+
+VIDEO_SUFFIXES = frozenset(
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .flv .wmv .ogv .3gp".split()  # noqa: SIM905
+)
+
+
+def list_videos(folder: Path) -> list[Path]:
+    """The video files in and below `folder`, by name. Hidden files and folders are passed over."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in VIDEO_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+
+
+class VideoFolder:
+    """Finds a video's file by its name, with or without the suffix and the folders above it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        for path in list_videos(folder):
+            inside = path.relative_to(folder)
+            names = {path.stem, path.name, inside.as_posix(), inside.with_suffix("").as_posix()}
+            for name in {bare_id(name) for name in names}:
+                self._files[name].append(path)
+
+    def find(self, video_id: str) -> Path:
+        paths = self._files.get(bare_id(video_id), [])
+        if not paths:
+            raise EventcapError(f"{self.folder}: no video file named {video_id}")
+        if len(paths) > 1:
+            names = [str(path.relative_to(self.folder)) for path in paths]
+            raise EventcapError(f"{self.folder}: {video_id} could be any of {some(names)}")
+        return paths[0]
+
+
+def spellings(pattern: str, video_id: str) -> Iterator[str]:
+    """`pattern` filled with the id as written, then without and with `v_`."""
+    for name in dict.fromkeys([video_id, bare_id(video_id), f"v_{bare_id(video_id)}"]):
+        as_path = PureWindowsPath(name)  # knows both separators, and drives
+        if as_path.anchor or ".." in as_path.parts or "\0" in name:
+            raise EventcapError(f"the video id {video_id!r} would name a file outside its folder")
+        yield pattern.replace("{id}", name)
+
+
+def find_file(root: Path, patterns: list[str], video_id: str) -> Path | None:
+    paths = (root / name for pattern in patterns for name in spellings(pattern, video_id))
+    return next((path for path in paths if path.is_file()), None)
