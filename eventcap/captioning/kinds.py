@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from eventcap.captioning.captioner import Captioner
+from eventcap.captioning.lstm import AttentionLstm
 from eventcap.captioning.transformer import Transformer
 from eventcap.modeling.part import load_part
 
-KINDS: list[type[Captioner]] = [Transformer]
+KINDS: list[type[Captioner]] = [Transformer, AttentionLstm]
 
 
 def load_captioner(folder: Path) -> Captioner:

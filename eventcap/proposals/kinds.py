@@ -4,9 +4,10 @@ from pathlib import Path
 
 from eventcap.modeling.part import load_part
 from eventcap.proposals.anchors import AnchorProposer
+from eventcap.proposals.bmn import Bmn
 from eventcap.proposals.proposer import Proposer
 
-KINDS: list[type[Proposer]] = [AnchorProposer]
+KINDS: list[type[Proposer]] = [AnchorProposer, Bmn]
 
 
 def load_proposer(folder: Path) -> Proposer:

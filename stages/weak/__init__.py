@@ -1,0 +1,1 @@
+"""What the stages of Wu et al. share."""

@@ -1,0 +1,52 @@
+"""How every BMN stage begins and ends."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eventcap.core.config import Config, Share
+from eventcap.data.store import FeatureStore, Footage
+from eventcap.data.submission import write_proposals
+from eventcap.modeling.inputs import Expression, Inputs
+from eventcap.proposals.bmn import Bmn, BmnConfig, BmnSpec
+from eventcap.proposals.proposer import SelectionConfig
+from eventcap.proposals.soft_nms import SoftNmsConfig
+from stages.common import paths
+from stages.common.splits import Split, load_split
+
+
+class UntimedSelection(Config):
+    max_overlap: Share
+    min_score: Share
+    sentence_quantile: Share  # the most events is this quantile of the paragraphs' lengths
+
+
+class BmnSettings(Config):
+    """The `bmn` block, which teachers, students and the supervised model share."""
+
+    input: Expression
+    model: BmnConfig
+    soft_nms: SoftNmsConfig
+    selection: UntimedSelection
+
+    def build(self, store: FeatureStore, train: Sequence[Footage]) -> Bmn:
+        counts = [len(video.paragraph) for video in load_split(paths.PARAGRAPHS, "train")]
+        selection = SelectionConfig(
+            max_overlap=self.selection.max_overlap,
+            min_score=self.selection.min_score,
+            max_events=round(np.quantile(counts, self.selection.sentence_quantile)),
+        )
+        spec = BmnSpec(selection=selection, model=self.model, soft_nms=self.soft_nms)
+        return Bmn(spec, Inputs.fit([self.input], store, train))
+
+
+def footage_of(split: Split, store: FeatureStore) -> list[Footage]:
+    return [store.footage(video) for video in load_split(paths.VIDEOS, split, store)]
+
+
+def publish(model: Bmn, stage: str, name: str, store: FeatureStore) -> None:
+    """Save the model, and its proposals on the validation videos."""
+    model.save(paths.PARTS / stage / name)
+    val = footage_of("val", store)
+    found = dict(zip((video.id for video in val), model.propose(val), strict=True))
+    write_proposals(paths.PROPOSALS / "wu" / f"{name}.json", found)
