@@ -1,9 +1,14 @@
 """The `eventcap` command."""
 
+import importlib
+import sys
+from pathlib import Path
+
 import typer
 
-from eventcap.commands import caption, compare, init, score
+from eventcap.commands import caption, compare, init, score, sync
 from eventcap.core.errors import plain_errors
+from eventcap.inference.project import enclosing_project
 
 app = typer.Typer(
     help="Find the events in a long video and write a sentence for each.",
@@ -12,10 +17,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init.init, caption.caption, score.score, compare.compare):
+for command in (init.init, sync.sync, caption.caption, score.score, compare.compare):
     app.command()(command)
 
 
 def main() -> None:
     with plain_errors():
-        app()
+        project = enclosing_project(Path.cwd()) if sys.argv[1:2] == ["caption"] else None
+        if project and not (project / "eventcap").samefile(Path(__file__).parent):
+            _run_copy(project)
+        else:
+            app()
+
+
+def _run_copy(project: Path) -> None:
+    """Hand over to a project's own package: its models were trained with that code."""
+    print(f"using the code in {project / 'eventcap'}", file=sys.stderr)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "eventcap"]:
+        del sys.modules[name]
+    sys.path.insert(0, str(project))
+    importlib.import_module("eventcap.cli").main()

@@ -14,6 +14,7 @@ WORD_VECTORS = Path("data/prepared/word_vectors.safetensors")
 FEATURES = Path("data/features")
 PROPOSALS = Path("data/proposals")  # PAPER/MODEL.json, on the validation videos
 CAPTIONS = Path("data/captions")  # PAPER/ROW/
+RECIPE_CAPTIONS = Path("data/predictions")  # RECIPE/, laid out as a row
 
 MODELS = Path("models")
 PARTS = MODELS / "parts"  # STAGE/NAME/, which bundles are put together from

@@ -1,0 +1,1 @@
+"""Making and checking a DVC project: profiles, `init`, the stages' code dependencies."""
