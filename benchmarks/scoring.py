@@ -18,7 +18,7 @@ from benchmarks import plain_scoring
 from benchmarks.harness import Result, Timing, measure, real_data
 
 BASELINE = "pycocoevalcap, a call for each video and threshold"
-# How many of a video's 100 sentences differ, as in `dense-200`.
+# How many of a video's 100 sentences can differ; about 36 are drawn, as in `dense-200`.
 DISTINCT_SENTENCES = 40
 
 

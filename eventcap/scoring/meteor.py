@@ -21,7 +21,7 @@ from eventcap.scoring.scores import Floats
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
 STAGE_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 
-MAX_ALIGNMENT_WORK = 20_000_000  # pairs of equal words, times the words of both sentences
+MAX_ALIGNMENT_WORK = 200_000_000  # pairs of equal words, times the words of both sentences
 _LONG_JOB_PAIRS = 150_000
 _PAIRS_WORTH_A_JVM = 10_000
 _MAX_JVMS = 4
@@ -107,7 +107,7 @@ def _additive(counts: Floats) -> Floats:
 
 
 def _refuse_endless(texts: Sequence[str], hypotheses: Ids, references: Ids) -> None:
-    """The jar would search for hours among the alignments of two long runs of one word."""
+    """On two long runs of one word, the jar's search grows with the cube of their length."""
     words = np.array([text.count(" ") + 1 for text in texts])
     both = words[hypotheses] + words[references]
     for pair in np.flatnonzero(words[hypotheses] * words[references] * both > MAX_ALIGNMENT_WORK):

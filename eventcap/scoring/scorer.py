@@ -163,8 +163,11 @@ def _sign(truth: References, protocol: Protocol) -> str:
 
 
 def _text_notes(present: Predictions, truth: References) -> list[str]:
-    true = [video.events for file in truth.files for video in file.values()]
-    for side, videos in {"references": true, "predictions": list(present.values())}.items():
+    sides: dict[str, list[Sequence[Event]]] = {
+        "references": [video.events for file in truth.files for video in file.values()],
+        "predictions": list(present.values()),
+    }
+    for side, videos in sides.items():
         text = "".join(event.sentence for events in videos for event in events)
         letters = {} if text.isascii() else {c: n for c, n in Counter(text).items() if c.isalpha()}
         lost = sum(count for letter, count in letters.items() if not letter.isascii())

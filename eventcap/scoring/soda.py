@@ -30,7 +30,7 @@ class Stories:
     def tally(self, meteor: Floats) -> Tally:
         scores, used = [], 0
         for overlaps in self._overlaps:
-            gains, count = overlaps.copy(), np.count_nonzero(overlaps)
+            gains, count = overlaps.copy(), int(np.count_nonzero(overlaps))
             gains[np.nonzero(overlaps)] *= meteor[used : used + count]
             used += count
             # The harmonic mean of total / predictions and total / events.
