@@ -15,8 +15,6 @@ from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_split
 
-ROWS = Path("data/predictions")
-
 
 def as_decoded(footage: list[Footage]) -> list[Footage]:
     """With the files' own durations, which are all that `eventcap caption` knows of them."""
@@ -31,7 +29,7 @@ def main(name: str) -> None:
     ids, footage = [video.id for video in videos], [store.footage(video) for video in videos]
     selected = model.events(footage if model.manifest.imported else as_decoded(footage))
     top = {i: found.spans for i, found in zip(ids, model.proposer.propose(footage), strict=True)}
-    write_row(ROWS / name, videos, top, partial(model.captioner.caption, footage))
+    write_row(paths.RECIPE_CAPTIONS / name, videos, top, partial(model.captioner.caption, footage))
     write_captions(paths.PREDICTIONS / f"{name}.json", dict(zip(ids, selected, strict=True)))
 
 

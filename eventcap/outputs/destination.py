@@ -1,0 +1,109 @@
+"""Where `eventcap caption` writes, settled before the work starts and never over a user's file."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from eventcap.core.errors import EventcapError
+from eventcap.core.files import write_text
+from eventcap.data.submission import captions_json
+from eventcap.features.inputs import VIDEO_SUFFIXES
+from eventcap.inference.items import Item, OnError
+from eventcap.outputs.subtitles import srt, webvtt
+
+FORMATS = ("json", "vtt", "srt", "html")
+DEFAULT_FOLDER = Path("captions")
+_SUBTITLES = {"vtt": webvtt, "srt": srt}
+
+
+class Destination:
+    """`output` is a file if it ends in a format's suffix, else a folder. `sources` are read."""
+
+    def __init__(
+        self,
+        items: Sequence[Item],
+        form: str | None,
+        output: Path | None,
+        sources: Sequence[Path],
+        force: bool,
+    ) -> None:
+        suffix = output.suffix.lower() if output and not output.is_dir() else ""
+        is_file = suffix[1:] in FORMATS
+        self.form = form or (suffix[1:] if is_file else "json")
+        self._force, self._sources = force, {path.resolve() for path in sources}
+        self._videos = {item.path.resolve() for item in items if item.path}
+        if is_file and suffix[1:] != self.form:
+            raise EventcapError(f"{output}: the name does not fit --format {self.form}")
+        if output and not is_file and (output.is_file() or suffix in VIDEO_SUFFIXES):
+            raise EventcapError(f"{output}: -o takes a folder, or a file ending in .{self.form}")
+
+        folder = output or DEFAULT_FOLDER
+        alone = len(items) == 1 and items[0].path in sources
+        self._files: dict[str, Path | None]
+        if not output and (self.form == "json" or (self.form in _SUBTITLES and alone)):
+            self._files = dict.fromkeys(item.id for item in items)
+        elif self.form not in _SUBTITLES:
+            name = "index.html" if self.form == "html" else "captions.json"
+            self._files = dict.fromkeys((i.id for i in items), output if is_file else folder / name)
+        elif not is_file:
+            self._files = dict(_one_file_each(items, folder, self.form))
+        elif len(items) > 1:
+            raise EventcapError(f"{output}: {len(items)} videos need a file each; give -o a folder")
+        else:
+            self._files = {item.id: output for item in items}
+        for path in filter(None, dict.fromkeys(self._files.values())):
+            self.claim(path)
+
+    def claim(self, path: Path) -> Path:
+        """`path`, if it may be written."""
+        if path.exists():
+            real = path.resolve()
+            # A folder of videos may hold their subtitles; a bundle's or a store's files are data.
+            data = path.suffix == ".json" and not self._sources.isdisjoint(real.parents)
+            if real in self._sources or real in self._videos or data:
+                raise EventcapError(f"{path}: is among the inputs; choose another -o")
+            if not path.is_file():
+                raise EventcapError(f"{path}: exists, and is not a file; choose another -o")
+            if path.stat().st_size and not self._force:
+                raise EventcapError(
+                    f"{path}: exists; choose another -o, or replace it with --force"
+                )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def write(self, items: Iterable[Item], model: str, on_error: OnError) -> list[Path]:
+        """Write captioned items, subtitles as they come, and return the files written."""
+        if self.form in _SUBTITLES:
+            to_text = _SUBTITLES[self.form]
+            files = [self._put(self._files[item.id], to_text(item.events)) for item in items]
+            return [file for file in files if file]
+        if not (done := list(items)):
+            return []
+        file = self._files[done[0].id]
+        if file and self.form == "html":
+            from eventcap.outputs.page import render_page
+
+            text = render_page(done, model, file, self.claim, on_error)
+        else:
+            text = captions_json({item.id: item.events for item in done})
+        return [file] if self._put(file, text) and file else []
+
+    def _put(self, file: Path | None, text: str) -> Path | None:
+        if file:
+            write_text(self.claim(file), text)  # again: it may have appeared during the work
+        else:
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.flush()
+        return file
+
+
+def _one_file_each(items: Sequence[Item], folder: Path, form: str) -> list[tuple[str, Path]]:
+    names = [re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", item.id) + f".{form}" for item in items]
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise EventcapError(
+                f"{folder / name}: {count} videos would share it; caption them apart"
+            )
+    return [(item.id, folder / name) for item, name in zip(items, names, strict=True)]

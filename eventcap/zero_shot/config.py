@@ -1,0 +1,24 @@
+"""Settings of zero-shot captioning. The defaults are what `eventcap caption` uses."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from eventcap.core.config import Config
+from eventcap.features.config import FrameRate, Weights
+
+ZERO_SHOT = "zero-shot"
+
+
+class ZeroShotConfig(Config):
+    backbone: Weights = "hf://microsoft/resnet-50"
+    fps: FrameRate = 2.0
+    # What one more event must explain: squared distance between unit rows, times seconds.
+    penalty: PositiveFloat = 1.6
+    shortest_seconds: PositiveFloat = 2.0
+    longest_seconds: PositiveFloat = 60.0
+    vlm: str = Field(default="HuggingFaceTB/SmolVLM2-256M-Video-Instruct", min_length=1)
+    frames: int = Field(default=3, ge=1, le=16)  # of each event, evenly spread
+    prompt: str = "Write a short caption."
+    max_tokens: int = Field(default=36, ge=4, le=512)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"

@@ -1,0 +1,110 @@
+"""A SmolVLM model that says one sentence about a few frames.
+
+It is fed as its processor does with image splitting off: each frame squashed to one square tile.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor
+
+from eventcap.core.errors import EventcapError
+from eventcap.features.decoding import Picture
+from eventcap.features.image_backbones import _quiet
+from eventcap.features.windows import Framing
+from eventcap.modeling.device import default_device, has_fast_bfloat16
+from eventcap.zero_shot.config import ZeroShotConfig
+
+_IMAGE, _BORDER, _END = "<image>", "<fake_token_around_image>", "<end_of_utterance>"
+_BY_HEAD = "eventcap_by_head"
+
+
+def _attend_by_head(
+    _: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: None, scaling: float, **__: Any
+) -> tuple[Tensor, None]:
+    """On a processor, bfloat16 products of one head at a time outrun torch's fused attention."""
+    heads = zip(
+        (queries * scaling).flatten(0, 1), keys.flatten(0, 1), values.flatten(0, 1), strict=True
+    )
+    attended = torch.stack([(q @ k.T).softmax(-1) @ v for q, k, v in heads])
+    return attended.view(queries.shape).transpose(1, 2), None
+
+
+transformers.AttentionInterface.register(_BY_HEAD, _attend_by_head)
+
+
+class Vlm:
+    def __init__(self, config: ZeroShotConfig) -> None:
+        self._config, self._device = config, default_device()
+        automatic = config.precision == "auto" and has_fast_bfloat16(self._device)
+        half = automatic or config.precision == "bfloat16"
+        self._model, self._tokenizer = _load(config.vlm, torch.bfloat16 if half else torch.float32)
+        self._model.to(self._device)
+        if half and self._device.type == "cpu":
+            self._model.set_attn_implementation({"vision_config": _BY_HEAD})
+        side = self._model.config.vision_config.image_size
+        self.framing = Framing(None, side, interpolation="LANCZOS")
+        tile = f"{_BORDER}<global-img>{_IMAGE * self._model.model.image_seq_len}{_BORDER}"
+        chat = f"<|im_start|>User:{tile * config.frames}{config.prompt}{_END}\nAssistant:"
+        tokens = self._tokenizer(chat, add_special_tokens=False).input_ids
+        self.prompt = torch.tensor(tokens, device=self._device)
+
+    @torch.inference_mode()
+    def see(self, picture: Picture) -> Tensor:
+        """The embedded tokens of one picture that `framing` made."""
+        pixels = torch.from_numpy(np.ascontiguousarray(picture)).to(self._device)
+        pixels = (pixels.permute(0, 3, 1, 2) / 127.5 - 1).to(self._model.dtype)
+        patches = self._model.model.vision_model(pixels).last_hidden_state
+        return self._model.model.connector(patches)[0]
+
+    @torch.inference_mode()
+    def say(self, events: Sequence[Sequence[Tensor]]) -> list[str]:
+        """A sentence for each event's seen frames. Prompts are equally long: none is padded."""
+        tokens = self.prompt.expand(len(events), -1)
+        embedded = self._model.get_input_embeddings()(tokens)
+        seen = torch.cat([frame for frames in events for frame in frames])
+        embedded[tokens == self._model.config.image_token_id] = seen
+        answers = self._model.generate(
+            inputs_embeds=embedded,
+            attention_mask=torch.ones_like(tokens),
+            do_sample=False,
+            use_cache=True,
+            min_new_tokens=3,
+            max_new_tokens=self._config.max_tokens,
+        )
+        texts = self._tokenizer.batch_decode(answers, skip_special_tokens=True)
+        return [first_sentence(text) for text in texts]
+
+
+def first_sentence(text: str) -> str:
+    """One whole sentence. An answer that ran out of tokens loses its unfinished clause."""
+    text = " ".join(text.split())
+    if ending := re.search(r"(?<![A-Z])(?<!\b[A-Z][a-z])(?<!\bvs)[.!?][\"']?(?= |$)", text):
+        return text[: ending.end()]
+    return text.rsplit(", ", 1)[0].rstrip(" ,;:.") + "."
+
+
+def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    try:
+        with _quiet():
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if config.model_type not in ("smolvlm", "idefics3"):
+                raise EventcapError(f"{name}: a {config.model_type} model; use a SmolVLM")
+            model, report = transformers.AutoModelForImageTextToText.from_pretrained(
+                name,
+                dtype=dtype,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise EventcapError(f"{name}: cannot load it: {str(error).splitlines()[0]}") from None
+    if report["missing_keys"]:
+        raise EventcapError(f"{name}: its weights lack {min(report['missing_keys'])}")
+    return model, tokenizer
