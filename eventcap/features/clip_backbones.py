@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import av
+import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -13,6 +15,7 @@ from torch import Tensor, nn
 from eventcap.core.errors import EventcapError, some
 from eventcap.features.backbone import Backbone, pool
 from eventcap.features.config import SEED, C3dStream, ClipStream, FlowStream, I3dNetwork
+from eventcap.features.decoding import Picture, Scaler
 from eventcap.features.weights import WEIGHTS_FILE, fetch, read_tensors, seeded
 from eventcap.features.windows import Framing, Sampling
 
@@ -32,6 +35,20 @@ _RENAMES: list[tuple[str, Any]] = [
     (r"downsample\.0", "downsample.conv"),
     (r"downsample\.1", "downsample.bn"),
 ]
+
+
+class _MmactionFraming(Framing):
+    """mmaction2 resizes the stored pixels with OpenCV, which does not smooth them first.
+
+    The decoder's own scaler gives other pictures, and C3D's rows move with them.
+    """
+
+    def resize(self, frame: av.VideoFrame, scaler: Scaler) -> Picture:
+        import cv2  # after mmaction2, whose failed import says what OpenCV lacks
+
+        stored = scaler.stored_size(frame)
+        picture, size = scaler.scale(frame, *stored, "BICUBIC"), self.size_for(stored)
+        return picture if size == stored else np.asarray(cv2.resize(picture, size), np.uint8)
 
 
 class _Pooled(nn.Module):
@@ -55,7 +72,7 @@ def save_weights(stream: ClipStream, folder: Path) -> None:
 
 def load(stream: ClipStream, checkpoint: Path) -> Backbone:
     network = _loaded(stream, checkpoint)
-    framing = Framing(stream.short_side, stream.crop, stream.crops)
+    framing = _MmactionFraming(stream.short_side, stream.crop, stream.crops)
     lookahead = int(isinstance(stream, FlowStream))
     sampling = Sampling(stream.fps, stream.window, stream.stride, lookahead=lookahead)
     if isinstance(stream, C3dStream):

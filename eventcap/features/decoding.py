@@ -43,6 +43,9 @@ class Scaler:
         width = frame.width * self._pixel_aspect
         return (frame.height, width) if self._turned else (width, frame.height)
 
+    def stored_size(self, frame: av.VideoFrame) -> tuple[int, int]:
+        return (frame.height, frame.width) if self._turned else (frame.width, frame.height)
+
     def scale(self, frame: av.VideoFrame, width: int, height: int, interpolation: str) -> Picture:
         if self._turned:
             width, height = height, width

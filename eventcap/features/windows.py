@@ -24,14 +24,20 @@ class Framing:
     crops: int = 1
     interpolation: str = "BILINEAR"
 
+    def resize(self, frame: av.VideoFrame, scaler: Scaler) -> Picture:
+        return scaler.scale(frame, *self.size_for(scaler.shown_size(frame)), self.interpolation)
+
+    def size_for(self, size: tuple[float, float]) -> tuple[int, int]:
+        if not self.short_side:
+            return self.crop, self.crop
+        ratios = (min(side / min(size), MAX_ASPECT) for side in size)
+        width, height = (int(self.short_side * ratio + 0.5) for ratio in ratios)
+        return width, height
+
     def apply(self, frame: av.VideoFrame, scaler: Scaler) -> Picture:
         """(crops, crop, crop, RGB)"""
-        width = height = self.crop
-        if self.short_side:
-            size = scaler.shown_size(frame)
-            ratios = (min(side / min(size), MAX_ASPECT) for side in size)
-            width, height = (int(self.short_side * ratio + 0.5) for ratio in ratios)
-        picture = scaler.scale(frame, width, height, self.interpolation)
+        picture = self.resize(frame, scaler)
+        height, width = picture.shape[:2]
         top, left = (height - self.crop) // 2, (width - self.crop) // 2
         if self.crops == 1:
             return picture[None, top : top + self.crop, left : left + self.crop]
