@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from eventcap.commands import caption, compare, init, score, sync
+from eventcap.commands import ablation, caption, compare, init, score, sync
 from eventcap.core.errors import plain_errors
 from eventcap.inference.project import enclosing_project
 
@@ -17,7 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init.init, sync.sync, caption.caption, score.score, compare.compare):
+for command in (
+    init.init,
+    sync.sync,
+    caption.caption,
+    score.score,
+    compare.compare,
+    ablation.ablation,
+):
     app.command()(command)
 
 

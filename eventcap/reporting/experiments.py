@@ -1,0 +1,80 @@
+"""The finished DVC experiments of a commit: their params, and the headlines that they earned."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from dvc.dependency import ParamsDependency
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from scmrepo.exceptions import SCMError
+
+from eventcap.core.errors import EventcapError
+
+
+@dataclass(frozen=True)
+class Run:
+    """Keys are dotted. A metric's starts with its file's name: `estevam.bmt_v_sm.f1`."""
+
+    name: str
+    params: dict[str, Any]
+    metrics: dict[str, float]
+
+
+def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
+    """The experiments that started from `rev` and match the pattern `names`, oldest first."""
+    try:
+        with Repo(str(root)) as repo:
+            (baseline,) = repo.experiments.show(
+                revs=rev, hide_workspace=True, hide_queued=True, hide_failed=True
+            )
+            states = [
+                found.revs[0]
+                for found in baseline.experiments or ()
+                if not found.executor or found.executor.state == "success"
+            ]
+            states = [s for s in states if s.data and fnmatchcase(s.name or "", names)]
+            states.sort(key=lambda state: (state.data.timestamp, state.name))
+            return [_run(repo, state) for state in states]
+    except (DvcException, SCMError) as error:
+        raise EventcapError(f"{root.resolve()}: {error}") from None
+
+
+def _run(repo: Repo, state: Any) -> Run:
+    stale = _stale_metrics(repo, state.rev)
+    metrics = {
+        key: float(value)
+        for file, content in state.data.metrics.items()
+        if file not in stale
+        for key, value in _flat(content.get("data", {}), Path(file).stem)
+        if isinstance(value, int | float)
+    }
+    params = state.data.params.get("params.yaml", {}).get("data", {})
+    return Run(state.name, dict(_flat(params)), metrics)
+
+
+def _stale_metrics(repo: Repo, rev: str) -> set[str]:
+    """An experiment that ran only some stages carries its parent's figures for the others."""
+    with repo.switch(rev):
+        graph = repo.index.graph
+        changed = [
+            stage
+            for stage in graph
+            if any(isinstance(d, ParamsDependency) and d.workspace_status() for d in stage.deps)
+        ]
+        stale = set(changed)
+        while changed:
+            readers = set(graph.predecessors(changed.pop())) - stale
+            changed += readers
+            stale |= readers
+        return {out.def_path for stage in stale for out in stage.outs if out.metric}
+
+
+def _flat(values: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(values, Mapping):
+        for name, value in values.items():
+            yield from _flat(value, f"{key}.{name}" if key else str(name))
+    else:
+        yield key, values

@@ -1,0 +1,189 @@
+"""A table of params.yaml as a sheet: our rows, their paired differences, the published rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eventcap.core.errors import EventcapError
+from eventcap.core.files import read_yaml
+from eventcap.reporting.config import VIEWS, Row, Table, TablesConfig
+from eventcap.reporting.results import BLIND, BLIND_LABEL, Result, Results, interval
+from eventcap.reporting.sheets import Block, Cell, Sheet
+
+PUBLISHED = Path(__file__).with_name("published.yaml")
+
+Column = tuple[str, str]  # view and metric
+
+
+@dataclass(frozen=True)
+class Line:
+    """A row of any block. A figure is a value, followed by its interval if it has one."""
+
+    label: str
+    figures: dict[Column, list[float]]
+    note: str = ""
+
+
+def build_sheets(
+    config: TablesConfig, papers: Mapping[str, Results], data: str, streams: Collection[str]
+) -> list[Sheet]:
+    """`data` names the data set, and `streams` is what it has."""
+    return [
+        _Builder(name, table, papers[table.paper], streams, config.left_out).sheet(data)
+        for name, table in config.show.items()
+    ]
+
+
+class _Builder:
+    def __init__(
+        self,
+        name: str,
+        table: Table,
+        results: Results,
+        streams: Collection[str],
+        left_out: Mapping[str, str],
+    ) -> None:
+        self.name, self.table, self.streams, self.left_out = name, table, streams, left_out
+        self.rows = {**table.rows, BLIND: Row(label=BLIND_LABEL)}
+        self.views = list(dict.fromkeys(column.split(".")[0] for column in table.columns))
+        self.found: Results = {}
+        for key, row in self.rows.items():
+            taken: dict[Any, str] = row.take
+            sources = {view: results.get(taken.get(view, key), {}) for view in self.views}
+            self.found[key] = {view: own[view] for view, own in sources.items() if view in own}
+        self.columns = [each for column in table.columns for each in self._variants(column)]
+
+    def sheet(self, data: str) -> Sheet:
+        measured = [self._measured(name) for name in self.rows]
+        parts = [("measured", f"Measured on {data}", measured, self._notes(measured))]
+        if differences := [line for pair in self.table.compare if (line := self._gain(*pair))]:
+            note = (
+                "Paired bootstrap over videos, with 95% intervals. Bold: the interval excludes 0. "
+                "The rest are within noise. Variation between training seeds is not included."
+            )
+            parts.append(("difference", f"Differences on {data}", differences, [note]))
+        if published := _published().get(self.name):
+            heading = "Published on ActivityNet Captions, not produced here"
+            parts.append(("published", heading, _quoted(published), published["notes"]))
+
+        blocks, records = [], []
+        signatures = " ".join(dict.fromkeys(found.signature for found in self._all_found()))
+        for kind, heading, lines, notes in parts:
+            shown = [c for c in self.columns if any(c in line.figures for line in lines)]
+            if shown or kind == "measured":
+                cells = _cells(lines, shown or self.columns, signed=kind == "difference")
+                blocks.append(Block(kind, heading, cells, notes))
+                signature = "" if kind == "published" else signatures
+                records += [self._record(line, heading, signature) for line in lines]
+        return Sheet(self.name, self.table.title, blocks, pd.DataFrame(records))
+
+    def _all_found(self, view: str | None = None) -> list[Result]:
+        views = [view] if view else self.views
+        return [own[each] for each in views for own in self.found.values() if each in own]
+
+    def _variants(self, column: str) -> list[Column]:
+        """A column, and the same under the other evaluator where that was run too."""
+        view, metric = column.split(".")
+        scored = {name for found in self._all_found(view) for name in found.metrics}
+        if scored and metric not in scored:
+            raise EventcapError(
+                f"tables.show.{self.name}: the rows of {self.table.paper} have no {column}"
+            )
+        return [(view, m) for m in [metric, *sorted(scored & {f"{metric}_2018", f"{metric}_2021"})]]
+
+    def _measured(self, name: str) -> Line:
+        own = self.found[name]
+        figures = {
+            (view, metric): [own[view].metrics[metric], *own[view].intervals.get(metric, [])]
+            for view, metric in self.columns
+            if view in own
+        }
+        if len(own) == len(self.views):
+            return Line(self.rows[name].label, figures)
+        lacking = ", ".join(VIEWS[view][0] for view in self.views if view not in own)
+        what = f"{lacking} left out" if own else "left out"
+        return Line(self.rows[name].label, figures, f"{what}: {self._reason(name)}")
+
+    def _reason(self, name: str) -> str:
+        if name == BLIND:
+            return "there is no row to set it beside"
+        if missing := [stream for stream in self.rows[name].needs if stream not in self.streams]:
+            return f"the data has no {' or '.join(missing)}"
+        keys = [key for key in (name, self.name, self.table.paper) if key in self.left_out]
+        return self.left_out[keys[0]] if keys else f"params.yaml defines no {name}"
+
+    def _gain(self, name: str, base: str) -> Line | None:
+        figures = {}
+        for view, metric in self.columns:
+            a, b = self.found[name].get(view), self.found[base].get(view)
+            if a and b and a.signature == b.signature and metric in a.draws:
+                # Chance has no draws: it is the same on every resample.
+                gains = a.draws[metric] - b.draws.get(metric, b.metrics[metric])
+                gain = a.metrics[metric] - b.metrics[metric]
+                figures[view, metric] = [gain, *interval(gains.round(10))]
+        label = f"{self.rows[name].label} against {self.rows[base].label}"
+        return Line(label, figures) if figures else None
+
+    def _notes(self, lines: Iterable[Line]) -> list[str]:
+        remarks = [(line.note, line.label) for line in lines if line.note]
+        for name, own in self.found.items():
+            remarks += [(n, self.rows[name].label) for found in own.values() for n in found.notes]
+        labels: dict[str, list[str]] = defaultdict(list)
+        for remark, label in dict.fromkeys(remarks):
+            labels[remark].append(label)
+        notes = [f"{'; '.join(names)}: {remark}" for remark, names in labels.items()]
+        notes = [note if note.endswith((".", "”")) else f"{note}." for note in notes]
+        if self._all_found():
+            notes.insert(0, "In brackets: 95% bootstrap intervals over videos.")
+        for view in self.views:
+            signed = {found.signature: found.coverage for found in self._all_found(view)}
+            for signature, coverage in signed.items():
+                count = coverage.get("videos") or coverage["queries"]
+                unit = "annotated videos" if view == "gt" else "videos"
+                notes.append(f"{VIEWS[view][0]}, {count} {unit}: {signature}")
+        return notes
+
+    def _record(self, line: Line, source: str, signature: str) -> dict[str, Any]:
+        record: dict[str, Any] = {"row": line.label, "source": source}
+        for column in self.columns:
+            figure = [*line.figures.get(column, []), None, None, None]
+            for suffix, value in zip(("", ".low", ".high"), figure, strict=False):
+                record[".".join(column) + suffix] = None if value is None else float(value)
+        return record | {"note": line.note, "signature": signature}
+
+
+@cache
+def _published() -> dict[str, Any]:
+    return read_yaml(PUBLISHED)
+
+
+def _quoted(published: Mapping[str, Any]) -> list[Line]:
+    columns = [tuple(column.split(".")) for column in published["columns"]]
+    return [
+        Line(label, {c: [v] for c, v in zip(columns, values, strict=True) if v is not None})
+        for label, values in published["rows"].items()
+    ]
+
+
+def _cells(lines: Sequence[Line], columns: Sequence[Column], signed: bool) -> pd.DataFrame:
+    def cell(figure: Sequence[float]) -> Cell:
+        texts = [f"{value:{'+' if signed else ''}z.2f}".replace("-", "−") for value in figure]
+        if len(figure) < 3:
+            return Cell(*texts)
+        return Cell(texts[0], f"[{texts[1]}, {texts[2]}]", signed and figure[1] * figure[2] > 0)
+
+    return pd.DataFrame(
+        [[cell(line.figures.get(column, [])) for column in columns] for line in lines],
+        [line.label for line in lines],
+        pd.MultiIndex.from_tuples([_headings(*column) for column in columns]),
+    )
+
+
+def _headings(view: str, metric: str) -> tuple[str, str]:
+    group, headings = VIEWS[view]
+    return group, headings.get(metric) or f"{headings[metric[:-5]]} ({metric[-4:]})"
