@@ -6,8 +6,9 @@ from eventcap.captioning.captioner import Captioner
 from eventcap.captioning.lstm import AttentionLstm
 from eventcap.captioning.transformer import Transformer
 from eventcap.modeling.part import load_part
+from eventcap.story.teller import Teller
 
-KINDS: list[type[Captioner]] = [Transformer, AttentionLstm]
+KINDS: list[type[Captioner]] = [Transformer, AttentionLstm, Teller]
 
 
 def load_captioner(folder: Path) -> Captioner:

@@ -1,0 +1,1 @@
+"""Our own recipes: the events and sentences with the highest expected score."""
