@@ -46,7 +46,7 @@ class TrainedModel:
 
     def events(self, videos: Sequence[Footage]) -> list[list[Event]]:
         """Each video's selected events: a few distinct ones, in order."""
-        windows = ((n, window) for n, video in enumerate(videos) for window in self._windows(video))
+        windows = ((n, window) for n, video in enumerate(videos) for window in self.windows(video))
         stories: list[list[Event]] = [[] for _ in videos]
         while batch := list(islice(windows, WINDOWS_A_BATCH)):
             told = self.captioner.narrate(
@@ -56,7 +56,8 @@ class TrainedModel:
                 stories[number] += [shifted(event, window.offset) for event in events]
         return [tidy(story) for story in stories]
 
-    def _windows(self, video: Footage) -> Iterator[Window]:
+    def windows(self, video: Footage) -> Iterator[Window]:
+        """A video whole, or in pieces if it is long, with the spans selected in each."""
         tracks = {name: video.tracks[name] for name in self.streams}
         # Annotations give durations to a hundredth of a second, and a decoder more finely.
         video = replace(video, duration=max(round(video.duration, 2), 0.01), tracks=tracks)

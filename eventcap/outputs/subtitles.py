@@ -12,8 +12,10 @@ _TO_FULL_WIDTH = ord("＜") - ord("<")
 
 
 def webvtt(events: Sequence[Event]) -> str:
-    cues = (f"{_timing(e, '.')}\n{html.escape(_line(e), quote=False)}\n" for e in events)
-    return "\n".join(["WEBVTT\n", *cues])
+    def plain(event: Event) -> str:  # some readers obey SRT's overrides here too
+        return html.escape(_line(event), quote=False).replace("{\\", "&#123;\\")
+
+    return "\n".join(["WEBVTT\n", *(f"{_timing(e, '.')}\n{plain(e)}\n" for e in events)])
 
 
 def srt(events: Sequence[Event]) -> str:

@@ -1,0 +1,138 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import eventcap
+from eventcap.api import caption
+from eventcap.data.submission import read_captions
+from eventcap.data.subtitles import read_subtitles
+
+
+@pytest.fixture
+def frames(project):
+    return "--model", project / "models/frames"
+
+
+@pytest.fixture
+def stored(project):
+    return "--model", project / "models/rgb", "--features", project / "data/features"
+
+
+def test_json_is_printed_as_a_submission(command, project, frames):
+    status, out, _ = command(project / "videos", *frames)
+    Path("out.json").write_text(out)
+    assert status == 0
+    assert read_captions(Path("out.json")) == caption(project / "videos", frames[1])
+
+
+@pytest.mark.parametrize("form", ["vtt", "srt"])
+def test_subtitles_hold_the_same_events(command, project, frames, form):
+    assert command(project / "videos", *frames, "--format", form)[0] == 0
+    written = {path.stem: list(read_subtitles(path)) for path in Path("captions").iterdir()}
+    assert written == caption(project / "videos", frames[1])
+    _, out, _ = command(project / "videos/a.mp4", *frames, "--format", form)
+    assert out == Path(f"captions/a.{form}").read_text()
+    command(project / "videos/a.mp4", *frames, "-o", f"named.{form}")
+    assert out == Path(f"named.{form}").read_text()
+
+
+def test_broken_files_are_named_and_the_rest_go_on(command, project, frames):
+    shutil.copytree(project / "videos", "mixed")
+    Path("mixed/b.mp4").write_text("not a video")
+    Path("empty").mkdir()
+    status, out, err = command("mixed", "gone.mp4", "empty", *frames)
+    assert (status, list(json.loads(out)["results"])) == (1, ["a", "c", "d"])
+    assert all(f"error: {name}: " in err for name in ("mixed/b.mp4", "gone.mp4", "empty"))
+
+
+def test_a_video_without_features_is_named_and_the_rest_go_on(command, stored):
+    Path("v.json").write_text(json.dumps({"lost": {"duration": 9}, "v_b": {"duration": 17}}))
+    status, out, err = command("v.json", *stored)
+    assert (status, list(json.loads(out)["results"])) == (1, ["v_b"])
+    assert "no features for the video lost" in err
+
+
+def test_videos_of_one_name_keep_their_own_events(command, project, frames):
+    for folder, name in (("x", "a"), ("y", "b")):
+        Path(folder).mkdir()
+        shutil.copy(project / f"videos/{name}.mp4", f"{folder}/clip.mp4")
+    assert command("x", "y", "x/clip.mp4", *frames, "--format", "vtt", "-o", "out")[0] == 0
+    assert sorted(p.name for p in Path("out").iterdir()) == ["x_clip.mp4.vtt", "y_clip.mp4.vtt"]
+
+
+def test_a_users_subtitles_are_replaced_only_by_force(command, project, frames):
+    shutil.copytree(project / "videos", "mine")
+    Path("mine/c.srt").write_text("my own work")
+    status, _, err = command("mine", *frames, "--format", "srt", "-o", "mine")
+    assert status == 1 and "mine/c.srt: exists" in err
+    assert [path.read_text() for path in Path("mine").glob("*.srt")] == ["my own work"]
+    assert command("mine", *frames, "--format", "srt", "-o", "mine", "--force")[0] == 0
+    assert read_subtitles(Path("mine/c.srt"))
+
+
+@pytest.mark.parametrize("target", ["v.json", "link.json", "a.mp4", "bundle/bundle.json"])
+def test_not_even_force_replaces_an_input(command, project, target):
+    Path("v.json").write_text(json.dumps({"b": {"duration": 17}}))
+    Path("link.json").symlink_to("v.json")
+    shutil.copy(project / "videos/a.mp4", ".")
+    shutil.copytree(project / "models/rgb", "bundle")
+    before = Path(target).read_bytes()
+    options = "--model", "bundle", "--features", project / "data/features", "--force"
+    status, _, err = command("v.json", "a.mp4", *options, "-o", target)
+    assert status == 1 and f"error: {target}: " in err
+    assert Path(target).read_bytes() == before
+
+
+def test_an_id_never_becomes_a_path(command, project):
+    Path("arrays/sub").mkdir(parents=True)
+    shutil.copy(project / "arrays/rgb/a.npy", "arrays/sub/a.npy")
+    Path("v.json").write_text(json.dumps({"sub/a": {"duration": 20}, "../a": {"duration": 20}}))
+    options = "--model", project / "models/rgb", "--features", "arrays", "--format", "vtt"
+    status, _, err = command("v.json", *options, "-o", "out")
+    assert status == 1 and "outside its folder" in err
+    assert list(Path().rglob("*.vtt")) == [Path("out/sub_a.vtt")]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--format", "vtt", "-o", "all.vtt"], "4 videos need a file each"),
+        (["--format", "srt", "-o", "all.json"], "does not fit --format srt"),
+        (["--model", "nowhere"], "nowhere: not a bundle"),
+        (["--features", "."], "--features needs a --model"),
+        (["--model", "m", "--vlm", "x"], "--vlm is a setting of zero-shot"),
+    ],
+)
+def test_mistakes_get_one_line(command, project, options, message):
+    status, out, err = command(project / "videos", *options)
+    assert (status, out, len(err.splitlines())) == (1, "", 1) and message in err
+
+
+def run_python(code, folder, *arguments):
+    env = os.environ | {"PYTHONPATH": str(Path(eventcap.__file__).parents[1])}
+    command = [sys.executable, "-P", "-c", code, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_the_working_directory_alone_decides_whose_code_runs(tmp_path):
+    lab = tmp_path / "lab"
+    for folder in (".dvc", "stages", "eventcap", "models/m"):
+        (lab / folder).mkdir(parents=True)
+    for file in ("dvc.yaml", "eventcap/__init__.py"):
+        (lab / file).touch()
+    (lab / "eventcap/cli.py").write_text("def main(): print('the copy')")
+    code, arguments = "from eventcap.cli import main; main()", ("caption", "a.mp4", "--model")
+    assert run_python(code, lab / "models", *arguments, "m").stdout == "the copy\n"
+    outside = run_python(code, tmp_path, *arguments, lab / "models/m")
+    assert outside.stdout == "" and "not a bundle" in outside.stderr
+
+
+@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("api", "torch")])
+def test_imports_stay_light(tmp_path, module, heavy):
+    code = f"import sys, eventcap.{module}; print({heavy!r} in sys.modules)"
+    assert run_python(code, tmp_path).stdout == "False\n"
