@@ -42,7 +42,7 @@ class Inventor:
         return Video(name, float(edges[-1]), events, tuple(e.sentence for e in events))
 
     def retold(self, event: Event, noise: float, moved: bool) -> Event:
-        start, end = np.sort([event.start, event.end] + self.random.normal(0, 6 * noise * moved, 2))
+        start, end = np.sort(self.random.normal([event.start, event.end], 6 * noise * moved))
         sentence = self.sentence() if self.random.random() < noise else event.sentence
         return Event(max(start, 0), max(end, 0.1), sentence)
 

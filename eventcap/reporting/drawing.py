@@ -17,6 +17,7 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3
 GREY = "#667085"
 WIDTH = 10  # inches
 
+_METADATA = ("Date", "Creator", "Format", "Type")  # all left out
 _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "eventcap",
     "svg.fonttype": "none",
@@ -71,5 +72,5 @@ def svg(figure: Figure, data: str) -> str:
     """The figure, titled with the data set that it shows."""
     figure.suptitle(f"Data: {shortened(data, 80)}", x=0.995, ha="right", size=8, color=GREY)
     text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+    figure.savefig(text, format="svg", dpi=130, metadata=dict.fromkeys(_METADATA))
     return text.getvalue()

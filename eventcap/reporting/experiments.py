@@ -13,6 +13,8 @@ from scmrepo.exceptions import SCMError
 
 from eventcap.core.errors import EventcapError
 
+Locked = dict[tuple[str, str], Any]  # what dvc.lock holds for each stage and path
+
 
 @dataclass(frozen=True)
 class Run:
@@ -37,13 +39,14 @@ def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
             ]
             states = [s for s in states if s.data and fnmatchcase(s.name or "", names)]
             states.sort(key=lambda state: (state.data.timestamp, state.name))
-            return [_run(repo, state) for state in states]
+            with repo.switch(baseline.rev):
+                inherited = _locked(repo)
+            return [_run(state, _stale_metrics(repo, state.rev, inherited)) for state in states]
     except (DvcException, SCMError) as error:
         raise EventcapError(f"{root.resolve()}: {error}") from None
 
 
-def _run(repo: Repo, state: Any) -> Run:
-    stale = _stale_metrics(repo, state.rev)
+def _run(state: Any, stale: set[str]) -> Run:
     metrics = {
         key: float(value)
         for file, content in state.data.metrics.items()
@@ -55,15 +58,26 @@ def _run(repo: Repo, state: Any) -> Run:
     return Run(state.name, dict(_flat(params)), metrics)
 
 
-def _stale_metrics(repo: Repo, rev: str) -> set[str]:
+def _locked(repo: Repo) -> Locked:
+    stages = repo.index.stages
+    return {(s.addressing, f.def_path): f.hash_info for s in stages for f in [*s.deps, *s.outs]}
+
+
+def _stale_metrics(repo: Repo, rev: str, inherited: Locked) -> set[str]:
     """An experiment that ran only some stages carries its parent's figures for the others."""
     with repo.switch(rev):
         graph = repo.index.graph
-        changed = [
-            stage
-            for stage in graph
-            if any(isinstance(d, ParamsDependency) and d.workspace_status() for d in stage.deps)
-        ]
+        renewed = {key for key, digest in _locked(repo).items() if digest != inherited.get(key)}
+        outs = [(stage.addressing, out.def_path) for stage in graph for out in stage.outs]
+        rewritten = [Path(path) for stage, path in outs if (stage, path) in renewed]
+        touched = {place for path in rewritten for place in (path, *path.parents)}
+
+        def outdated(stage: Any, dep: Any) -> bool:
+            if isinstance(dep, ParamsDependency):
+                return bool(dep.workspace_status())
+            return Path(dep.def_path) in touched and (stage.addressing, dep.def_path) not in renewed
+
+        changed = [stage for stage in graph if any(outdated(stage, dep) for dep in stage.deps)]
         stale = set(changed)
         while changed:
             readers = set(graph.predecessors(changed.pop())) - stale

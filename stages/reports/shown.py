@@ -1,6 +1,5 @@
 """The evaluated rows, as the tables, the figures and the page take them."""
 
-from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +16,6 @@ FIGURES = paths.REPORTS / "figures"
 PAPERS = dict(zip(get_args(Paper), ["Estevam et al.", "Wu et al.", "Our recipes"], strict=True))
 
 
-@cache
 def results() -> dict[str, Results]:
     return {paper: load_results(paths.DETAILS / paper) for paper in PAPERS}
 
