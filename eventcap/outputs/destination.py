@@ -9,7 +9,6 @@ from pathlib import Path
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import write_text
 from eventcap.data.submission import captions_json
-from eventcap.features.inputs import VIDEO_SUFFIXES
 from eventcap.inference.items import Item, OnError
 from eventcap.outputs.subtitles import srt, webvtt
 
@@ -36,7 +35,7 @@ class Destination:
         self._videos = {item.path.resolve() for item in items if item.path}
         if is_file and suffix[1:] != self.form:
             raise EventcapError(f"{output}: the name does not fit --format {self.form}")
-        if output and not is_file and (output.is_file() or suffix in VIDEO_SUFFIXES):
+        if output and not is_file and (output.is_file() or re.fullmatch(r"\.[a-z]\w{1,3}", suffix)):
             raise EventcapError(f"{output}: -o takes a folder, or a file ending in .{self.form}")
 
         folder = output or DEFAULT_FOLDER

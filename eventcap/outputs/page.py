@@ -68,6 +68,6 @@ def _thumbnails(path: Path, events: Sequence[Event]) -> list[str]:
 
 
 def _clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
+    minutes, second = divmod(int(seconds), 60)  # down, as the player does
     hour, minute = divmod(minutes, 60)
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

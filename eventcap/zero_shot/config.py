@@ -19,6 +19,6 @@ class ZeroShotConfig(Config):
     longest_seconds: PositiveFloat = 60.0
     vlm: str = Field(default="HuggingFaceTB/SmolVLM2-256M-Video-Instruct", min_length=1)
     frames: int = Field(default=3, ge=1, le=16)  # of each event, evenly spread
-    prompt: str = "Write a short caption."
+    prompt: str = "Provide a one-sentence caption for the provided video."
     max_tokens: int = Field(default=36, ge=4, le=512)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
