@@ -80,7 +80,7 @@ def build_store(
         }
 
         def check(video: Video) -> dict[str, int]:
-            lengths = {name: len(reader.track(video).rows) for name, reader in readers.items()}
+            lengths = {name: reader.check(video) for name, reader in readers.items()}
             return common_lengths(video.id, lengths, config.imported)
 
         lengths = roster.attempt(check, "checking features")

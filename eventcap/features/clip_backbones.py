@@ -47,7 +47,8 @@ class _MmactionFraming(Framing):
         import cv2  # after mmaction2, whose failed import says what OpenCV lacks
 
         stored = scaler.stored_size(frame)
-        picture, size = scaler.scale(frame, *stored, "BICUBIC"), self.size_for(stored)
+        picture = scaler.scale(frame, *stored, "BICUBIC")
+        size = tuple(round(side) for side in self.size_for(stored))
         return picture if size == stored else np.asarray(cv2.resize(picture, size), np.uint8)
 
 

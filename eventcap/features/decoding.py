@@ -1,5 +1,6 @@
 """Video files as timed frames. Time 0 is the first frame; pictures are as players show them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,7 @@ Picture = NDArray[np.uint8]  # (height, width, RGB)
 
 
 class Scaler:
-    """Frames as upright RGB pictures, converted and scaled in one step."""
+    """Frames as upright RGB pictures, through FFmpeg's scaler."""
 
     def __init__(self, pixel_aspect: float = 1.0, matrix: Sequence[int] = (1, 0, 0, 1)) -> None:
         a, b, c, d = matrix
@@ -37,7 +38,8 @@ class Scaler:
         across, down = (c, b) if self._turned else (a, d)
         self._steps = (-1 if down < 0 else 1, -1 if across < 0 else 1)
         self._pixel_aspect = pixel_aspect
-        self._reformatters: dict[tuple[int, int, str], VideoReformatter] = {}
+        self._converter = VideoReformatter()
+        self._resizers: dict[tuple[int, int, str], VideoReformatter] = defaultdict(VideoReformatter)
 
     def shown_size(self, frame: av.VideoFrame) -> tuple[float, float]:
         width = frame.width * self._pixel_aspect
@@ -49,12 +51,12 @@ class Scaler:
     def scale(self, frame: av.VideoFrame, width: int, height: int, interpolation: str) -> Picture:
         if self._turned:
             width, height = height, width
-        key = (width, height, interpolation)
-        if key not in self._reformatters:
-            self._reformatters[key] = VideoReformatter()
-        scaled = self._reformatters[key].reformat(
-            frame, width, height, "rgb24", interpolation=interpolation, threads=1
-        )
+        # Scaling before conversion is cheaper, but smears colour: rows then differ from a still's.
+        scaled = self._converter.reformat(frame, format="rgb24", threads=1)
+        if (width, height) != (frame.width, frame.height):
+            scaled = self._resizers[width, height, interpolation].reformat(
+                scaled, width, height, interpolation=interpolation, threads=1
+            )
         picture = np.asarray(scaled.to_ndarray(), np.uint8)
         upright = picture.swapaxes(0, 1) if self._turned else picture
         return upright[:: self._steps[0], :: self._steps[1]]

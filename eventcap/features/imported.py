@@ -15,6 +15,7 @@ from eventcap.features.inputs import find_file, spellings
 
 MAX_ROWS_PER_SECOND = 240
 MAX_FIXED_ROWS = 1000  # some sets give every video, however short, the same number of rows
+_HELD_BYTES = 2**28
 
 
 class ImportedFeatures:
@@ -26,6 +27,8 @@ class ImportedFeatures:
             family=stream.family, width=stream.width, settings={"kind": "imported"}
         )
         self._archives: dict[Path, Any] = {}
+        self._checked: dict[Video, Track] = {}
+        self._checked_bytes = 0
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +52,17 @@ class ImportedFeatures:
                     return path, name
         raise EventcapError(f"{found[0]}: holds no {next(spellings(dataset, video_id))}")
 
+    def check(self, video: Video) -> int:
+        """A video's row count. While there is room, its rows wait for `track`, to be read once."""
+        track = self.track(video)
+        self._checked_bytes += track.rows.nbytes
+        if self._checked_bytes <= _HELD_BYTES:
+            self._checked[video] = track
+        return len(track.rows)
+
     def track(self, video: Video) -> Track:
+        if video in self._checked:
+            return self._checked.pop(video)
         path, name = self.find(video.id)
         where = f"{path}: {name}" if name else str(path)
         try:
@@ -57,7 +70,7 @@ class ImportedFeatures:
             self._check_form(array, video, where)
             with np.errstate(over="ignore"):
                 rows = np.asarray(array, np.float32)
-        except (OSError, ValueError, EOFError, KeyError) as error:
+        except (OSError, ValueError, EOFError, KeyError, MemoryError) as error:
             cause = str(error).split(". ")[0]
             raise EventcapError(
                 f"{where}: cut short, or not an array of numbers ({cause})"
@@ -73,7 +86,8 @@ class ImportedFeatures:
         if name:
             return self._archive(path)[name]
         if path.suffix.lower() != ".csv":
-            return np.lib.format.open_memmap(path, "r")  # never unpickles, and trusts no header
+            with path.open("rb") as binary:
+                return np.lib.format.read_array(binary, allow_pickle=False)
         with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
             if not file.readline().lstrip('"')[:1].isalpha():  # no header
                 file.seek(0)

@@ -1,4 +1,4 @@
-"""The extractor on a Ray cluster. Workers read the videos at the driver's paths and send rows back."""
+"""The extractor on a Ray cluster. Workers read videos at the driver's paths and return rows."""
 
 import os
 import tempfile
@@ -100,7 +100,7 @@ def _connect(ray: Any, address: str) -> None:
 
 
 def _start_on_loopback(ray: Any) -> None:
-    """Ray has no public switch for the two patches. If it drops a name, this fails before it starts."""
+    """Ray has no public switch for either patch. Should it drop a name, it is never started."""
     with (
         # In cluster mode, Ray swaps 127.0.0.1 for the address on the route to a public DNS server.
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),

@@ -25,14 +25,13 @@ class Framing:
     interpolation: str = "BILINEAR"
 
     def resize(self, frame: av.VideoFrame, scaler: Scaler) -> Picture:
-        return scaler.scale(frame, *self.size_for(scaler.shown_size(frame)), self.interpolation)
+        width, height = map(int, self.size_for(scaler.shown_size(frame)))  # as transformers rounds
+        return scaler.scale(frame, width, height, self.interpolation)
 
-    def size_for(self, size: tuple[float, float]) -> tuple[int, int]:
+    def size_for(self, size: tuple[float, float]) -> list[float]:
         if not self.short_side:
-            return self.crop, self.crop
-        ratios = (min(side / min(size), MAX_ASPECT) for side in size)
-        width, height = (int(self.short_side * ratio + 0.5) for ratio in ratios)
-        return width, height
+            return [self.crop, self.crop]
+        return [self.short_side * min(side / min(size), MAX_ASPECT) + 1e-6 for side in size]
 
     def apply(self, frame: av.VideoFrame, scaler: Scaler) -> Picture:
         """(crops, crop, crop, RGB)"""

@@ -114,13 +114,13 @@ def test_pca_is_that_of_the_training_rows(root, configure):
 
 
 def test_a_still_image_embeds_as_a_frame_does(root, configure, write_video, drifting):
-    path = write_video(root / "videos/a.mp4", drifting(24), codec="libx264rgb", pixels="rgb24")
+    path = write_video(root / "videos/a.mp4", drifting(24))
     stored = build(root, configure("frames"), VIDEOS[:1]).stream("frames")["a"].rows
     files = [root / f"{row}.png" for row in range(6)]
     for file, picture in zip(files, frames_at(path, np.arange(0.25, 3, 0.5).tolist()), strict=True):
         Image.fromarray(picture).save(file)
     extractor = Extractor.from_sources({"frames": root / "store/frames/source"})
-    np.testing.assert_allclose(extractor.embed_images("frames", files), stored, atol=0.01)
+    np.testing.assert_array_equal(extractor.embed_images("frames", files), stored)
 
 
 def test_imported_features_cannot_be_made_again(tmp_path):
