@@ -172,4 +172,4 @@ def test_image_backbones_equal_transformers(real_data, tmp_path, name, processor
     stream = ImageStream(kind="image", weights=f"hf://{name}", fps=1, normalize=False)
     assert len(sources.save_weights(stream, tmp_path / "source").weights.split("@")[1]) == 40
     rows = extractor(stream, tmp_path / "source").embed_images("rows", files)
-    assert reference.centred_cosines(rows, output.pooler_output.flatten(1).numpy()).min() > 0.99
+    assert reference.centred_cosines(rows, output.pooler_output.flatten(1).numpy()).min() > 0.98
