@@ -1,11 +1,15 @@
 """Train anchor heads on a captioner's frozen encoder, and propose on the validation videos."""
 
+import numpy as np
+
 from eventcap.captioning.transformer import Transformer
 from eventcap.core.config import Config
 from eventcap.data.dataset import bare
 from eventcap.data.store import FeatureStore
 from eventcap.data.submission import write_proposals
+from eventcap.data.video import Proposals
 from eventcap.proposals.anchor_training import AnchorConfig, build_proposer, train_anchors
+from eventcap.proposals.proposer import SelectionConfig, select_events
 from eventcap.scoring.proposals import score_proposals
 from stages.common import paths
 from stages.common.jobs import training_job
@@ -30,12 +34,18 @@ def main(name: str) -> None:
         model = build_proposer(Transformer.load(captioner), videos, config)
         encoded = model.encode([store.footage(video) for video in heldout])
 
-        def heldout_f1() -> float:
-            found = dict(zip((v.id for v in heldout), model.propose_encoded(encoded), strict=True))
-            return score_proposals(found, references, recall=None).metrics()["f1"]
+        def heldout_f1(selection: SelectionConfig | None = None) -> float:
+            found = model.propose_encoded(encoded)
+            if selection:
+                events = (select_events(proposals, selection) for proposals in found)
+                found = [Proposals(spans, np.ones(len(spans))) for spans in events]
+            by_id = {video.id: own for video, own in zip(heldout, found, strict=True)}
+            return score_proposals(by_id, references, recall=None).metrics()["f1"]
 
         footage, spans = [store.footage(v) for v in videos], [v.spans for v in videos]
         train_anchors(model, footage, spans, config.train, job, heldout_f1)
+        selection = max(config.selection.options, key=heldout_f1)
+        model.spec = model.spec.model_copy(update={"selection": selection})
         model.save(paths.PARTS / "anchors" / name)
         val = load_split(paths.VIDEOS, "val", store)
         found = model.propose([store.footage(video) for video in val])

@@ -1,4 +1,4 @@
-"""Render the synthetic demo data."""
+"""Render a synthetic data set. It has its own seed, so runs with other seeds share the data."""
 
 from pydantic import NonNegativeInt
 
@@ -8,9 +8,13 @@ from stages.common.main import run
 from stages.common.params import load_params
 
 
-def main() -> None:
-    config = load_params("render", RenderConfig)
-    render_demo(paths.DEMO, config, load_params("seed", NonNegativeInt))
+class RenderEntry(RenderConfig):
+    seed: NonNegativeInt
+
+
+def main(name: str) -> None:
+    config = load_params(f"render.{name}", RenderEntry)
+    render_demo(paths.DATA / name, config, config.seed)
 
 
 if __name__ == "__main__":

@@ -12,4 +12,4 @@ def sync() -> None:
     path = Path("dvc.yaml")
     dag = round_trip_yaml().load(read_text(path))
     update_dependencies(Path.cwd(), dag)
-    write_text(path, dump_yaml(dag))
+    write_text(path, dump_yaml(dag, width=100))

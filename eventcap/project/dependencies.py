@@ -14,7 +14,7 @@ PACKAGES = ("eventcap", "stages")
 # These are the exceptions: they hold rival models, and an edit to one must spare the others.
 FILE_BY_FILE = {
     *PACKAGES,
-    *(f"eventcap/{name}" for name in ("captioning", "matching", "proposals", "semantics", "story")),
+    *(f"eventcap/{name}" for name in ("captioning", "proposals", "semantics", "story")),
 }
 
 
@@ -37,8 +37,13 @@ def code_dependencies(root: Path, command: str) -> list[str]:
             files.add(file)
             pending += [f for module in _imports(root, file) for f in _module_files(root, module)]
     with_code = (file.relative_to(root) for file in files if _has_code(file))
-    places = (f if f.parent.as_posix() in FILE_BY_FILE else Path(*f.parts[:2]) for f in with_code)
-    return sorted({place.as_posix() for place in places}, key=lambda p: (p[0] != "s", p))
+
+    def place(file: Path) -> Path:
+        siblings = filter(_has_code, (root / file.parent).glob("*.py"))
+        apart = file.parent.as_posix() in FILE_BY_FILE and not files.issuperset(siblings)
+        return file if apart else Path(*file.parts[:2])
+
+    return sorted({place(file).as_posix() for file in with_code}, key=lambda p: (p[0] != "s", p))
 
 
 def missing_dependencies(root: Path, dag: Any) -> dict[str, list[str]]:
@@ -56,7 +61,7 @@ def update_dependencies(root: Path, dag: Any) -> None:
         listed = body.setdefault("deps", [])
         data = [dependency for dependency in listed if not is_code(dependency)]
         wanted = code_dependencies(root, str(body["cmd"])) + data
-        if wanted != listed:
+        if wanted != listed and not set(listed).issuperset(PACKAGES):
             listed.clear()
             listed.extend(wanted)
 

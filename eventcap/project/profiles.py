@@ -1,10 +1,12 @@
 """A profile is an overlay on the demo's params.
 
-Mappings merge, unless tagged `!replace`; `!drop` removes a key; `extends` names another overlay
-to apply first; `{data}` stands for the folder given with `--data`.
+Mappings merge, unless tagged `!replace`; `!keep [a, b]` and `!drop [a, b]` choose among a
+mapping's entries; `extends` names another overlay to apply first; `{data}` stands for the folder
+given with `--data`.
 """
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,10 @@ BASE = "demo"
 DATA = "{data}"
 
 
-def round_trip_yaml() -> YAML:
+def round_trip_yaml(width: int = 4096) -> YAML:
     """Keeps comments and layout."""
     yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 4096, True
+    yaml.width, yaml.preserve_quotes = width, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
@@ -28,10 +30,10 @@ def round_trip_yaml() -> YAML:
     return yaml
 
 
-def dump_yaml(document: Any) -> str:
+def dump_yaml(document: Any, width: int = 4096) -> str:
     text = io.StringIO()
-    round_trip_yaml().dump(document, text)
-    return text.getvalue()
+    round_trip_yaml(width).dump(document, text)
+    return re.sub(r" +\n", "\n", text.getvalue())
 
 
 def profile_params(profiles: Path, name: str, data: Path | None) -> Any:
@@ -50,8 +52,9 @@ def profile_params(profiles: Path, name: str, data: Path | None) -> Any:
 def overlay(base: Any, changes: Any) -> None:
     for key, value in changes.items():
         tag = str(getattr(value, "tag", ""))
-        if tag == "!drop":
-            del base[key]
+        if tag in ("!keep", "!drop"):
+            for name in value if tag == "!drop" else set(base[key]) - set(value):
+                del base[key][name]
         elif isinstance(value, dict) and isinstance(base.get(key), dict) and tag != "!replace":
             overlay(base[key], value)
         else:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, PositiveInt
 from sklearn.cluster import KMeans
 
 from eventcap.captioning.transformer import Transformer
-from eventcap.core.config import Config
+from eventcap.core.config import Config, Share
 from eventcap.core.errors import EventcapError
 from eventcap.data.store import Footage
 from eventcap.data.video import Video
@@ -38,13 +38,24 @@ def _odd(kernel: int) -> int:
     return kernel
 
 
+class SelectionChoices(Config):
+    max_overlap: Share
+    max_events: PositiveInt
+    min_scores: Annotated[list[Share], Field(min_length=1)]
+
+    @property
+    def options(self) -> list[SelectionConfig]:
+        shared = self.model_dump(exclude={"min_scores"})
+        return [SelectionConfig(min_score=score, **shared) for score in self.min_scores]
+
+
 class AnchorConfig(Config):
     anchors: Annotated[list[PositiveInt], Field(min_length=2, max_length=2)]  # for each input
     heads: PositiveInt
     # By the stream that times an input. Others' kernels come from the event lengths.
     kernels: dict[str, list[Annotated[PositiveInt, AfterValidator(_odd)]]]
     head: HeadConfig
-    selection: SelectionConfig
+    selection: SelectionChoices
     train: TrainConfig
 
 
@@ -75,7 +86,10 @@ def build_proposer(
         )
         streams.append(StreamAnchors(seconds=cluster(lengths, count).tolist(), kernels=kernels))
     spec = AnchorSpec(
-        selection=config.selection, encoder=captioner.spec.model, head=config.head, streams=streams
+        selection=config.selection.options[0],
+        encoder=captioner.spec.model,
+        head=config.head,
+        streams=streams,
     )
     proposer = AnchorProposer(spec, inputs)
     proposer.encoder.load_state_dict(captioner.encoder.state_dict())

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-DEMO = Path("data/demo")
-CHECKED = Path("data/checked.txt")
+DATA = Path("data")
+CHECKED = DATA / "checked.txt"
 
 VIDEOS = Path("data/prepared/videos")  # ids and durations alone: train, heldout, val
 PARAGRAPHS = Path("data/prepared/paragraphs")  # sentences without times: train, heldout

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: repro test lint lock
+
+repro: .venv/installed
+	.venv/bin/dvc repro
+
+test: lint
+	.venv/bin/pytest
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+.venv/installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --constraint requirements.lock --editable ".[dev,ray]"
+	touch $@
+
+# Pin what .venv holds now. Without its local tag, torch's pin fits the CPU and CUDA builds alike.
+lock:
+	.venv/bin/pip freeze --exclude eventcap | sed 's/+cpu$$//' > requirements.lock

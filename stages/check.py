@@ -1,0 +1,182 @@
+"""Before anything trains: every setting, Java, the data folder, and dvc.yaml's dependencies."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from pydantic import NonNegativeInt
+
+from eventcap.core.config import Config, Name, validate
+from eventcap.core.errors import EventcapError
+from eventcap.core.files import read_yaml, write_text
+from eventcap.data.dataset import DataConfig, bare, load_dataset
+from eventcap.data.store import SPEECH
+from eventcap.features.build import missing_inputs
+from eventcap.features.config import ExtractConfig
+from eventcap.modeling.inputs import stream_names
+from eventcap.project.dependencies import missing_dependencies
+from eventcap.proposals.anchor_training import AnchorConfig
+from eventcap.reporting.config import FiguresConfig, PageConfig, TablesConfig
+from eventcap.reporting.evaluation import EvaluateConfig
+from eventcap.scoring.java import require_java
+from eventcap.scoring.protocol import Protocol
+from eventcap.semantics.codebook import CodebookConfig
+from eventcap.semantics.cooccurrence import CooccurrenceConfig
+from eventcap.semantics.descriptor import SM
+from eventcap.semantics.glove import GloveConfig
+from eventcap.story.alignment import AlignmentConfig
+from eventcap.story.finder_training import FinderConfig
+from eventcap.story.teller_training import TellerConfig
+from eventcap.zero_shot.config import ZeroShotConfig
+from stages.ablation import AblationRow
+from stages.anchors import AnchorEntry
+from stages.caption import CaptionRow
+from stages.captioner import CaptionerEntry, CaptionerSettings
+from stages.common import paths
+from stages.common.main import run
+from stages.common.params import PARAMS
+from stages.common.recipes import RecipeConfig
+from stages.common.timed import TimedEntry
+from stages.render import RenderEntry
+from stages.supplied import SuppliedConfig
+from stages.weak import checks as weak
+
+
+class _Captioner(Config):
+    settings: dict[Name, CaptionerSettings]
+    models: dict[Name, CaptionerEntry]
+
+
+class _Anchors(Config):
+    settings: AnchorConfig
+    models: dict[Name, AnchorEntry]
+
+
+class _Finder(Config):
+    settings: FinderConfig
+    models: dict[Name, TimedEntry]
+
+
+class _Teller(Config):
+    settings: TellerConfig
+    models: dict[Name, TimedEntry]
+
+
+class Params(weak.Blocks):
+    """All of params.yaml. A new stage adds its block here."""
+
+    seed: NonNegativeInt
+    render: dict[Name, RenderEntry]
+    data: DataConfig
+    extract: ExtractConfig
+    codebook: CodebookConfig
+    cooccurrence: CooccurrenceConfig
+    glove: GloveConfig
+    captioner: _Captioner
+    captioner_sm: dict[Name, CaptionerEntry]
+    anchors: _Anchors
+    align: dict[Name, AlignmentConfig]
+    finder: _Finder
+    teller: _Teller
+    ablation: dict[Name, AblationRow]
+    caption: dict[Name, CaptionRow]
+    zero_shot: dict[Name, ZeroShotConfig]
+    recipes: dict[Name, RecipeConfig]
+    score: Protocol
+    supplied: dict[Name, SuppliedConfig]
+    evaluate: EvaluateConfig
+    tables: TablesConfig
+    figures: FiguresConfig
+    page: PageConfig
+
+
+def main() -> None:
+    params = validate(Params, read_yaml(PARAMS), PARAMS)
+    require_java()
+    stale = missing_dependencies(Path.cwd(), read_yaml(Path("dvc.yaml")))
+    faults = [
+        *(f"{PARAMS}: {fault}" for fault in setting_faults(params)),
+        *(f"dvc.yaml: {s} imports {', '.join(p)}; run `eventcap sync`" for s, p in stale.items()),
+        *missing_data(params),
+    ]
+    if faults:
+        raise EventcapError("\n       ".join(faults))
+    # Always the same text, so that a passed check reruns nothing after it.
+    write_text(paths.CHECKED, "passed\n")
+
+
+def setting_faults(params: Params) -> Iterator[str]:
+    for key, name, known in _references(params):
+        if name not in known:
+            yield f"{key}: there is no {name}; choose from {', '.join(known) or 'none'}"
+    yield from weak._faults(params, params.extract)
+    if not params.data.synthetic:
+        for name in params.extract.seeded:
+            yield f"extract.streams.{name}.weights: random weights are for synthetic data alone"
+    for name, settings in params.captioner.settings.items():
+        if settings.pretrained_words and not params.data.word_vectors:
+            yield f"captioner.settings.{name}.pretrained_words: data.word_vectors is not set"
+
+
+def missing_data(params: Params) -> Iterator[str]:
+    data, root = params.data, Path(params.data.root)
+    if any(root.is_relative_to(paths.DATA / name) for name in params.render):
+        return
+    named = [root / name for name in [*data.train, *data.val, data.word_vectors] if name]
+    named += [Path(supplied.file) for supplied in params.supplied.values()]
+    yield from (f"{path}: no such file" for path in named if not path.is_file())
+    reserved: list[str] = []
+    if all((root / name).is_file() for name in data.train + data.val):
+        dataset = load_dataset(data)
+        reserved = [video.id for video in bare(dataset.heldout + dataset.val)]
+        videos = bare(dataset.train + dataset.heldout + dataset.val)
+        yield from missing_inputs(root, videos, params.extract)
+    yield from weak.problems(reserved)
+
+
+def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:
+    """Each key that names something, with the name and the names that exist."""
+
+    def parts(**stages: Collection[str]) -> list[str]:
+        return [f"{stage}/{name}" for stage, names in stages.items() for name in names]
+
+    streams = list(params.extract.streams)
+    yield "codebook.stream", params.codebook.stream, streams
+    readable = streams + [SPEECH] * bool(params.extract.speech)
+    for block, entries, known in (
+        ("captioner.models", params.captioner.models, readable),
+        ("captioner_sm", params.captioner_sm, [*readable, SM]),
+    ):
+        for name, entry in entries.items():
+            yield f"{block}.{name}.settings", entry.settings, params.captioner.settings
+            yield from ((f"{block}.{name}.inputs", s, known) for s in stream_names(entry.inputs))
+    ours = {f"align.{name}": config.inputs for name, config in params.align.items()}
+    ours["finder.settings"] = params.finder.settings.inputs
+    ours["teller.settings"] = params.teller.settings.inputs
+    for block, inputs in ours.items():
+        yield from ((f"{block}.inputs", name, streams) for name in stream_names(inputs))
+
+    transformers = parts(captioner=params.captioner.models, captioner_sm=params.captioner_sm)
+    captioners = transformers + parts(
+        paragraph_lstm=params.paragraph_lstm,
+        pair_lstm=params.pair_lstm.models,
+        teller=params.teller.models,
+    )
+    proposers = parts(
+        anchors=params.anchors.models,
+        teacher=params.teacher_data,
+        student=params.student.models,
+        supervised_bmn=params.supervised_bmn,
+        pairing=params.pairing,
+        finder=params.finder.models,
+    )
+    for name, anchors in params.anchors.models.items():
+        yield f"anchors.models.{name}.captioner", anchors.captioner, transformers
+    for name, row in params.caption.items():
+        yield f"caption.{name}.captioner", row.captioner, captioners
+    for name, recipe in params.recipes.items():
+        yield f"recipes.{name}.proposer", recipe.proposer, proposers
+        yield f"recipes.{name}.captioner", recipe.captioner, captioners
+
+
+if __name__ == "__main__":
+    run(main)
