@@ -107,7 +107,7 @@ class ImportedFeatures:
         width, stride = self.stream.width, self.stream.stride
         if not hasattr(array, "shape"):
             raise EventcapError(f"{where}: a group, not an array; it holds {', '.join(array)}")
-        shape = array.shape or ()
+        shape: tuple[int, ...] = array.shape or ()
         if array.dtype.kind not in "fiu":
             raise EventcapError(f"{where}: holds {array.dtype} values, not real numbers")
         if 0 in shape:
