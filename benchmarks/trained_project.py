@@ -24,7 +24,7 @@ _WORDS = [
     ["in the garden.", "by the door.", "on a table.", "again.", "with care."],
 ]
 _EMPTY_BLOCKS = "supplied captioner_sm teacher_data pairing supervised_bmn pretrained_matcher"
-_MODEL_BLOCKS = "captioner matcher pair_lstm"
+_MODEL_BLOCKS = "captioner matcher pair_lstm finder teller"
 
 
 class Inventor:
@@ -124,6 +124,7 @@ def _params(names: list[str]) -> dict[str, Any]:
         "extract": {"videos": None, "speech": [], "streams": {"rgb": {}}},
         "paragraph_lstm": {},
         "zero_shot": {},
+        "ablation": {},
         "anchors": {"models": {name: {} for name in names}},
         "student": {"models": {name: {"gate": "learned"} for name in names}},
         "embed": {name: {} for name in names},

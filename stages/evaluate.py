@@ -26,7 +26,7 @@ PROPOSERS = {
 HEADLINES = {
     "estevam": {"gt_meteor": "gt.meteor", "meteor": "learned.meteor", "f1": "proposals.f1"},
     "wu": {"ar_100": "ranking.ar_100", "meteor": "learned.meteor", "r_1": "to_text.r_1"},
-    "ours": {"cider": "learned.cider", "soda_c": "learned.soda_c"},
+    "ours": {"meteor": "learned.meteor", "cider": "events.cider", "soda_c": "events.soda_c"},
 }
 
 
@@ -57,6 +57,8 @@ def main(paper: str) -> None:
     train = train or [evenly_timed(video) for video in load_split(paths.PARAGRAPHS, "train")]
     results = Evaluation(references, train, config).run(rows_of(paper), soda=paper == "ours")
     save_results(paths.DETAILS / paper, results)
+    if paper == "ours":  # a recipe has a headline file of its own
+        results = {name: views for name, views in results.items() if name not in entries("recipes")}
     label = {"data": "synthetic"} if load_params("data.synthetic", bool) else {}
     write_json(paths.HEADLINES / f"{paper}.json", label | headlines(results, HEADLINES[paper]))
 

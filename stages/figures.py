@@ -37,6 +37,8 @@ TRAINED = {
     "pairing": "pairing",
     "paragraph_lstm": "paragraph_lstm",
     "pair_lstm": "pair_lstm.models",
+    "finder": "finder.models",
+    "teller": "teller.models",
 }
 CANDIDATES = 200  # validation videos, among which two that are alike are sought
 

@@ -8,7 +8,7 @@ from stages.common.main import run
 
 def main(*folders: str) -> None:
     for folder in folders:
-        write_text(Path(folder, ".keep"), "")
+        write_text(Path(folder, ".keep"), "DVC needs this folder to exist.\n")
 
 
 if __name__ == "__main__":

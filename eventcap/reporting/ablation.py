@@ -92,7 +92,9 @@ class Ablation:
         places = range(len(figures))
         labels = [shortened(", ".join(np.atleast_1d(setting)), 24) for setting in figures.index]
         axes.errorbar(places, figures["mean"], figures["std"].fillna(0), fmt="o", capsize=3)
-        slanted = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
+        slanted: dict[str, Any] = (
+            {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
+        )
         axes.set_xticks(places, labels, **slanted)
         axes.set(xlabel=", ".join(self.params), xlim=(-0.5, len(figures) - 0.5))
         axes.grid(axis="y")

@@ -36,14 +36,17 @@ def embed(vectors: Rows) -> NDArray[np.float32]:
 
 def codebook(points: NDArray[np.float32], videos: Mapping[str, Words]) -> Figure:
     figure, (axes,) = panels(1, 1, 5.6)
-    axes.scatter(*points.T, s=9, c="#c4cad4", lw=0, rasterized=True, label="Codeword")
+    x, y = points.T
+    axes.scatter(x, y, s=12, c="#b6bdc9", lw=0, rasterized=True, label="Codeword")
     for colour, (video, words) in zip(COLOURS, videos.items(), strict=False):
         path = points[[word for word, _ in groupby(words)]]
         axes.plot(*path.T, "-o", color=colour, lw=1, ms=4, alpha=0.8, label=shortened(video, 30))
         axes.plot(*path[0], "s", color=colour, ms=8)
     shared = sorted(set.intersection(*(set(words.tolist()) for words in videos.values())))
     axes.plot([], [], "s", color=GREY, ms=8, label="First clip")
-    axes.scatter(*points[shared].T, s=130, fc="none", ec="black", label="In both videos", zorder=3)
+    axes.scatter(
+        x[shared], y[shared], s=130, fc="none", ec="black", label="In both videos", zorder=3
+    )
     axes.set_axis_off()
     figure.legend(loc="outside right center")
     return figure
@@ -58,7 +61,7 @@ def recall(papers: Mapping[str, Mapping[str, Mapping[str, list[float]]]]) -> Fig
             colour, dashes = (GREY, "--") if name == BLIND_LABEL else next(styles)
             label = shortened(name, 34)
             axes.plot(curve["proposals"], curve["recall"], dashes, color=colour, label=label)
-            band = (curve[key] for key in ("proposals", "low", "high"))
+            band = curve["proposals"], curve["low"], curve["high"]
             axes.fill_between(*band, color=colour, alpha=0.08, lw=0)
         axes.set(title=paper, xlabel="Average number of proposals", xscale="log", ylim=(0, 100))
         axes.set_xticks([1, 2, 5, 10, 20, 50, 100], ["1", "2", "5", "10", "20", "50", "100"])
@@ -82,7 +85,7 @@ def gates(students: Mapping[str, Sequence[Mapping[str, Any]]], labels: Mapping[s
             points = [(row["epoch"], row["weight"]) for row in rows if row["teacher"] == name]
             (lines[name],) = axes.plot(*np.transpose(points), ".-", c=colours[name])
         axes.axhline(1 / len(own), color=GREY, ls="--", lw=0.8, zorder=0)
-        axes.set(title=wrapped(labels.get(student, student), 30, 2), xlabel="Epoch", ylim=(0, 1))
+        axes.set(title=wrapped(labels.get(student, student), 30, 2), xlabel="Epoch")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     grid[0].set_ylabel("Gate weight")
     names = [shortened(labels.get(name, name), 34) for name in lines]

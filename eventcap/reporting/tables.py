@@ -146,6 +146,8 @@ class _Builder:
                 count = coverage.get("videos") or coverage["queries"]
                 unit = "annotated videos" if view == "gt" else "videos"
                 notes.append(f"{VIEWS[view][0]}, {count} {unit}: {signature}")
+        years = {metric[-4:] for view, metric in self.columns if metric not in VIEWS[view][1]}
+        notes += [f"Columns marked ({year}): the same, with protocol:{year}." for year in years]
         return notes
 
     def _record(self, line: Line, source: str, signature: str) -> dict[str, Any]:
@@ -174,7 +176,7 @@ def _cells(lines: Sequence[Line], columns: Sequence[Column], signed: bool) -> pd
     def cell(figure: Sequence[float]) -> Cell:
         texts = [f"{value:{'+' if signed else ''}z.2f}".replace("-", "−") for value in figure]
         if len(figure) < 3:
-            return Cell(*texts)
+            return Cell(texts[0]) if texts else Cell()
         return Cell(texts[0], f"[{texts[1]}, {texts[2]}]", signed and figure[1] * figure[2] > 0)
 
     return pd.DataFrame(

@@ -27,8 +27,12 @@ def distinct(paper: str, *groups: Iterable[str]) -> list[str]:
 
 
 def event_files() -> dict[str, Path]:
-    """The selected events of each recipe and zero-shot baseline."""
-    recipes, untrained = entries("recipes"), entries("zero_shot")
-    distinct("ours", recipes, untrained)
-    files = {name: paths.PREDICTIONS / f"{name}.json" for name in recipes}
-    return files | {name: paths.CAPTIONS / "ours" / name / "selected.json" for name in untrained}
+    """The selected events of each recipe, zero-shot baseline and ablated recipe."""
+    ours = paths.CAPTIONS / "ours"
+    groups = [
+        {name: paths.PREDICTIONS / f"{name}.json" for name in entries("recipes")},
+        {name: ours / name / "selected.json" for name in entries("zero_shot")},
+        {name: ours / "ablation" / f"{name}.json" for name in entries("ablation")},
+    ]
+    distinct("ours", *groups)
+    return {name: path for group in groups for name, path in group.items()}
