@@ -1,0 +1,47 @@
+# YouCook2 with its TSN features, whose streams differ in width: V is their concatenation.
+extends: activitynet
+data:
+  name: YouCook2
+  train: [youcookii_annotations_trainval.json]
+  val: [youcookii_annotations_trainval.json]
+
+extract:
+  videos: null
+  max_skipped: 0.05
+  streams: !replace
+    rgb: {kind: imported, files: "features/{id}_resnet.npy", dataset: null, family: tsn-resnet, width: 2048, stride: null, normalize: false}
+    flow: {kind: imported, files: "features/{id}_bn.npy", dataset: null, family: tsn-bn-flow, width: 1024, stride: null, normalize: false}
+
+captioner:
+  settings:
+    bimodal: {model: {max_width: 1024}}
+    single: {model: {max_width: 1024}}
+    vanilla: {model: {max_width: 1024}}
+  models: !replace
+    visual_only: {settings: single, inputs: [rgb;flow]}
+    vanilla_v: {settings: vanilla, inputs: [rgb;flow]}
+captioner_sm:
+  bmt_v_sm: {inputs: [rgb;flow, sm]}
+  vanilla_v_sm: {inputs: [rgb;flow;sm]}
+anchors:
+  settings: {kernels: !replace {}}
+  models: !drop [bmt_v_a]
+
+# No teacher's set comes with these features, so the `weak` recipe is off until one is listed.
+teacher_data: !replace {}
+bmn: {input: rgb;flow}
+student: {models: !replace {}}
+matcher: {settings: {input: rgb;flow}}
+pairing: !replace {}
+lstm: {input: rgb;flow}
+paragraph_lstm: !replace {}
+pair_lstm: {models: !replace {}}
+
+caption: !drop [bmt_v_a, vanilla_v_a, ecg, vanilla, pairs_only]
+recipes: !drop [weak]
+
+tables:
+  left_out:
+    wu: it needs teachers, and no teacher's set is given
+    weak: it needs teachers, and no teacher's set is given
+    zero_shot: the data has no video files
