@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from eventcap.core.config import Config
 
@@ -12,17 +12,14 @@ Cells = NDArray[np.intp]
 
 class ChoiceConfig(Config):
     recall_weight: PositiveFloat  # against precision's 1; more gives more events
-    margin: float = Field(ge=0, lt=0.5)  # the share of an event, at each end, that others may share
     max_events: PositiveInt
 
 
 def choose_events(spans: Cells, precision: Floats, recall: Floats, config: ChoiceConfig) -> Cells:
-    """The indices, in order of time, of the spans with disjoint cores that maximise
+    """The indices, in order of time, of the spans that do not overlap and maximise
     mean(precision) + recall_weight * sum(recall). Exact, by a dynamic program for each count."""
-    trim = (config.margin * (spans[:, 1] - spans[:, 0])).astype(np.intp)
-    starts, ends = spans[:, 0] + trim, spans[:, 1] - trim
-    by_end = np.argsort(ends, kind="stable")
-    starts, ends = starts[by_end], ends[by_end]
+    by_end = np.argsort(spans[:, 1], kind="stable")
+    starts, ends = spans[by_end].T
     # How many spans have ended by the time that each one starts.
     before = np.searchsorted(ends, starts, side="right")
     best, chosen = -np.inf, []
@@ -36,5 +33,4 @@ def choose_events(spans: Cells, precision: Floats, recall: Floats, config: Choic
             for total in reversed(totals):
                 chosen.append(total[:limit].argmax())
                 limit = before[chosen[-1]]
-    found = by_end[chosen]
-    return found[np.lexsort(spans[found].T[::-1])]
+    return by_end[chosen[::-1]]

@@ -80,7 +80,8 @@ def consensus_search(
         worth = values[segments[:, None, None, None], new] * phrases.repeats[new] ** earlier
         gains = shared[..., None] + worth.sum(dim=-1)
         unlikely = (steps - steps[..., :1]).exp() < config.min_odds
-        gains = torch.where(unlikely, gains * 1e-20, gains).clamp(min=1e-30)
+        stammers = (earlier[..., 2] > 0) & (new[..., 2] != UNLISTED)  # three words, said again
+        gains = torch.where(unlikely | stammers, gains * 1e-20, gains).clamp(min=1e-30)
         totals = likelihood[..., None] + steps
         merit = (gains.log() + config.fluency * totals).flatten(1)[going]
         choices = merit.topk(min(search.beam, merit.shape[1])).indices

@@ -15,7 +15,8 @@ from eventcap.modeling.batching import Indices
 from eventcap.modeling.inputs import Expression, Inputs
 from eventcap.segments import Spans, tiou
 from eventcap.story.choice import ChoiceConfig
-from eventcap.story.finder import Finder, FinderShape, FinderSpec, Grid
+from eventcap.story.finder import Finder, FinderSpec
+from eventcap.story.span_network import FinderShape, Grid
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.trainer import Examples, Losses, to_device, train
 
@@ -62,8 +63,9 @@ class Grids:
 
 def span_loss(model: Finder, batch: tuple[Grid, Tensor]) -> Losses:
     grid, targets = batch
+    logits = model(grid).float()
     losses = functional.binary_cross_entropy_with_logits(
-        model(grid).float(), targets, reduction="none"
+        logits, targets.expand_as(logits), reduction="none"
     )
     # Long spans are many and nearly alike; unweighted, they would drown the short ones.
     weights = torch.from_numpy(1 / np.diff(model.spans)).to(losses)
