@@ -1,4 +1,4 @@
-"""Draw the figures, and list them with their captions in index.json."""
+"""Draw each figure for which params.yaml defines a model."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from safetensors.numpy import load_file
 
 from eventcap.core.errors import EventcapError, some
-from eventcap.core.files import atomic, read_json, write_json, write_text
+from eventcap.core.files import atomic, read_json, write_text
 from eventcap.data.store import FeatureStore
 from eventcap.data.video import bare_id
 from eventcap.reporting import figures
@@ -41,31 +41,6 @@ TRAINED = {
     "teller": "teller.models",
 }
 CANDIDATES = 200  # validation videos, among which two that are alike are sought
-
-CAPTIONS = {
-    "codebook": (
-        "The codebook",
-        "t-SNE of the codewords' GloVe vectors, with the paths that the openings of two videos "
-        "take through them.",
-    ),
-    "recall": (
-        "Recall against proposal count",
-        "Recall is averaged over tIoU 0.5 to 0.95. Bands are 95% bootstrap intervals.",
-    ),
-    "gates": (
-        "Gate weights",
-        "The weight that a student gives each teacher, averaged over the training videos. The "
-        "dashed line marks equal weights.",
-    ),
-    "curves": (
-        "Training curves",
-        "The held-out score is taken on part of the training videos. Higher is better.",
-    ),
-    "timelines": (
-        "Predicted against true events",
-        "Each recipe's selected events, under those of the first reference file.",
-    ),
-}
 
 
 def codebook(config: FiguresConfig) -> Figure:
@@ -137,17 +112,11 @@ def timelines(config: FiguresConfig) -> Figure | None:
 
 
 def main() -> None:
-    config, index = load_params("figures", FiguresConfig), {}
+    config = load_params("figures", FiguresConfig)
     with atomic(shown.FIGURES) as folder, house_style():
         for draw in (codebook, recall, gates, curves, timelines):
-            name, figure = draw.__name__, draw(config)
-            title, caption = CAPTIONS[name]
-            if figure:
-                write_text(folder / f"{name}.svg", svg(figure, shown.data()))
-            else:
-                caption = "Left out: params.yaml defines none of the models that it shows."
-            index[name] = {"title": title, "caption": caption}
-        write_json(folder / "index.json", index)
+            if figure := draw(config):
+                write_text(folder / f"{draw.__name__}.svg", svg(figure, shown.data()))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from eventcap.core.files import read_json, read_text, write_text
+from eventcap.core.files import read_text, write_text
 from eventcap.features.decoding import frames_at
 from eventcap.features.inputs import VideoFolder
 from eventcap.reporting.config import PageConfig, TablesConfig
@@ -19,13 +19,38 @@ from stages.common.main import run
 from stages.common.params import load_params
 from stages.reports import shown
 
+CAPTIONS = {
+    "codebook": (
+        "The codebook",
+        "t-SNE of the codewords' GloVe vectors, with the paths that the openings of two videos "
+        "take through them.",
+    ),
+    "recall": (
+        "Recall against proposal count",
+        "Recall is averaged over tIoU 0.5 to 0.95. Bands are 95% bootstrap intervals.",
+    ),
+    "gates": (
+        "Gate weights",
+        "The weight that a student gives each teacher, averaged over the training videos. The "
+        "dashed line marks equal weights.",
+    ),
+    "curves": (
+        "Training curves",
+        "The held-out score is taken on part of the training videos. Higher is better.",
+    ),
+    "timelines": (
+        "Predicted against true events",
+        "Each recipe's selected events, under those of the first reference file.",
+    ),
+}
+
 
 def plates() -> Iterator[Plate]:
-    for name, text in read_json(shown.FIGURES / "index.json").items():
-        path = shown.FIGURES / f"{name}.svg"
-        yield Plate(
-            name, text["title"], text["caption"], read_text(path) if path.exists() else None
-        )
+    for name, (title, caption) in CAPTIONS.items():
+        if (path := shown.FIGURES / f"{name}.svg").exists():
+            yield Plate(name, title, caption, read_text(path))
+        else:
+            yield Plate(name, title, "Left out: params.yaml defines none of its models.", None)
     for path in sorted((paths.REPORTS / "ablations").glob("*.svg")):
         caption = "From DVC experiments: the mean and the standard deviation over seeds."
         yield Plate(f"ablation-{path.stem}", f"Ablation: {path.stem}", caption, read_text(path))

@@ -85,8 +85,6 @@ def test_examples_are_the_best_and_worst_videos_with_frames_from_across_them(pro
     Path("videos").mkdir()
     for video, record in json.loads(Path("data/prepared/videos/val_1.json").read_text()).items():
         write_clip(f"videos/{video}.mp4", round(record["duration"]))
-    Path("reports/figures").mkdir()
-    Path("reports/figures/index.json").write_text("{}")
     project.params["extract"]["videos"] = "videos"
     project.params["page"] |= {"examples": 2, "thumbnails": 2}
     project.run("page")
