@@ -50,7 +50,7 @@ class Manifest(Config):
     proposer: Name
     captioner: Name
     imported: dict[Name, ImportedStream]  # how the files of each imported stream were laid out
-    speech: str | None  # likewise for subtitles, if a part reads them
+    speech: list[str] | None  # likewise for subtitles, if a part reads them
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -27,8 +27,8 @@ def stored_footage(
         yield lambda video: _fitting(store.footage(video), list(model.streams), folder)
         return
     streams, speech = _layout(model, folder, ids), model.manifest.speech
-    if speech and not any(find_file(folder, [speech], video_id) for video_id in ids):
-        raise EventcapError(f"{folder / speech}: no such files, but the model reads speech")
+    if speech and not any(find_file(folder, speech, video_id) for video_id in ids):
+        raise EventcapError(f"{folder / speech[0]}: no such files, but the model reads speech")
     with ExitStack() as stack:
         readers = {n: stack.enter_context(ImportedFeatures(folder, s)) for n, s in streams.items()}
 
@@ -36,7 +36,7 @@ def stored_footage(
             whole = {name: reader.track(video) for name, reader in readers.items()}
             lengths = common_lengths(video.id, {n: len(t.rows) for n, t in whole.items()}, streams)
             tracks = {n: Track(t.rows[: lengths[n]], t.stride) for n, t in whole.items()}
-            subtitles = find_file(folder, [speech], video.id) if speech else None
+            subtitles = find_file(folder, speech, video.id) if speech else None
             cues = read_subtitles(subtitles) if subtitles else ()
             return Footage(video.id, video.duration, tracks, cues)
 

@@ -90,12 +90,13 @@ def first_sentence(text: str) -> str:
 
 
 def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    kind: Any = transformers.AutoModelForImageTextToText
     try:
         with _quiet():
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             if config.model_type not in ("smolvlm", "idefics3"):
                 raise EventcapError(f"{name}: a {config.model_type} model; use a SmolVLM")
-            model, report = transformers.AutoModelForImageTextToText.from_pretrained(
+            model, report = kind.from_pretrained(
                 name,
                 dtype=dtype,
                 use_safetensors=True,

@@ -109,6 +109,16 @@ def test_a_wrong_folder_of_arrays_is_told_the_layout(project, tmp_path):
         caption(project / VAL, project / "models/rgb", tmp_path)
 
 
+def test_a_model_that_reads_speech_never_runs_without_it(project, copy, edit_json):
+    edit_json(copy / "bundle.json", speech=["speech/{id}.vtt"])
+    with pytest.raises(EventcapError, match="trained on imported speech"):
+        caption(project / "videos/a.mp4", copy)
+    shutil.copytree(project / "models/rgb", copy, dirs_exist_ok=True)
+    edit_json(copy / "bundle.json", speech=["speech/{id}.vtt"])
+    with pytest.raises(EventcapError, match=r"speech/\{id\}\.vtt: no such files"):
+        caption(project / VAL, copy, project)
+
+
 def test_one_part_in_both_roles_is_stored_and_loaded_once(project, tmp_path, monkeypatch):
     class Both(AnchorProposer, Captioner):
         pass
