@@ -2,6 +2,8 @@
 
 Departures from the paper:
 - Words have static, learned embeddings. BERT's contextual ones would reveal later words.
+- Projected frames are layer-normalised. Otherwise they grow until they saturate the first LSTM,
+  through which alone the words pass.
 - The search never emits the unknown token or an empty sentence.
 
 Shapes: B segments, K hypotheses of each, T rows, L tokens, D width.
@@ -88,7 +90,8 @@ class AttentionLstm(Captioner):
         super().__init__(spec, inputs)
         width, words = spec.model.width, len(self.vocabulary)
         self.dropout = Dropout(spec.model.dropout)
-        self.frames, self.embedding = nn.Linear(inputs.widths[0], width), nn.Embedding(words, width)
+        self.frames = nn.Sequential(nn.Linear(inputs.widths[0], width), nn.LayerNorm(width))
+        self.embedding = nn.Embedding(words, width)
         # The first LSTM's gates, split by what they read: only the last part reads the state.
         self.from_gist = nn.Linear(width, 4 * width)
         self.from_word = nn.Linear(width, 4 * width, bias=False)
@@ -119,7 +122,7 @@ class AttentionLstm(Captioner):
         return LstmDecoding(self, *self.remember(sources[0]))
 
     def remember(self, frames: Padded) -> tuple[Memory, State]:
-        values, present = self.dropout(self.frames(frames.values).relu()), frames.mask[:, None]
+        values, present = self.dropout(self.frames(frames.values)), frames.mask[:, None]
         mean = (present / present.sum(-1, keepdim=True)).to(values.dtype) @ values
         padding = torch.where(present, 0, -torch.inf)
         memory = Memory(values, self.key(values)[:, None], padding, self.from_gist(mean))
