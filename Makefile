@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test lint lock
+.PHONY: repro test lint current lock
 
 repro: .venv/installed
 	.venv/bin/dvc repro
@@ -13,6 +13,11 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+# The committed settings are the demo's, and dvc.lock was made by this code.
+current: .venv/installed
+	cmp params.yaml profiles/demo.yaml
+	.venv/bin/python -m eventcap.project.currency
 
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -11,14 +11,14 @@ stages:
     do:
       cmd: python -m stages.render ${key}
       params: ["render.${key}"]
-      deps: [stages/common, stages/render.py, eventcap/core, eventcap/data, eventcap/demo,
-            eventcap/segments.py, data/checked.txt]
+      deps: [stages/__init__.py, stages/common, stages/render.py, eventcap/core, eventcap/data,
+            eventcap/demo, eventcap/segments.py, data/checked.txt]
       outs: ["data/${key}"]
   prepare:
     cmd: python -m stages.prepare
     params: [data]
-    deps: [stages/common, stages/prepare.py, eventcap/core, eventcap/data, eventcap/segments.py,
-          data/checked.txt, "${data.root}"]
+    deps: [stages/__init__.py, stages/common, stages/prepare.py, eventcap/core, eventcap/data,
+          eventcap/segments.py, data/checked.txt, "${data.root}"]
     outs:
       - data/prepared/videos
       - data/prepared/paragraphs
@@ -28,56 +28,56 @@ stages:
   word_vectors:
     cmd: python -m stages.word_vectors
     params: [data.root, data.word_vectors]
-    deps: [stages/common, stages/word_vectors.py, eventcap/core, eventcap/data, eventcap/segments.py,
-      "${data.root}", data/prepared/paragraphs]
+    deps: [stages/__init__.py, stages/common, stages/word_vectors.py, eventcap/core, eventcap/data,
+          eventcap/segments.py, "${data.root}", data/prepared/paragraphs]
     outs: [data/prepared/word_vectors.safetensors]
   extract:
     cmd: python -m stages.extract
     params: [data.root, extract]
-    deps: [stages/common, stages/extract.py, eventcap/core, eventcap/data, eventcap/features,
-          eventcap/segments.py, "${data.root}", data/prepared/videos]
+    deps: [stages/__init__.py, stages/common, stages/extract.py, eventcap/core, eventcap/data,
+          eventcap/features, eventcap/segments.py, "${data.root}", data/prepared/videos]
     outs: [data/features]
 
   # ---- Estevam et al. ----
   codebook:
     cmd: python -m stages.codebook
     params: [seed, codebook]
-    deps: [stages/codebook.py, stages/common, eventcap/core, eventcap/data, eventcap/segments.py,
-          eventcap/semantics/codebook.py, eventcap/semantics/descriptor.py, data/prepared/videos,
-          data/features]
+    deps: [stages/__init__.py, stages/codebook.py, stages/common, eventcap/core, eventcap/data,
+          eventcap/segments.py, eventcap/semantics/codebook.py, eventcap/semantics/descriptor.py,
+          data/prepared/videos, data/features]
     outs: [models/parts/codebook.safetensors]
   cooccurrence:
     cmd: python -m stages.cooccurrence
     params: [cooccurrence]
-    deps: [stages/common, stages/cooccurrence.py, eventcap/core, eventcap/data, eventcap/segments.py,
-      eventcap/semantics/cooccurrence.py, eventcap/semantics/descriptor.py, data/prepared/videos,
-          data/features, models/parts/codebook.safetensors]
+    deps: [stages/__init__.py, stages/common, stages/cooccurrence.py, eventcap/core, eventcap/data,
+          eventcap/segments.py, eventcap/semantics/cooccurrence.py, eventcap/semantics/descriptor.py,
+      data/prepared/videos, data/features, models/parts/codebook.safetensors]
     outs: [models/parts/cooccurrence.safetensors]
   glove:
     cmd: python -m stages.glove
     params: [seed, glove]
-    deps: [stages/common, stages/glove.py, eventcap/core, eventcap/data, eventcap/segments.py,
-          eventcap/semantics/glove.py, models/parts/cooccurrence.safetensors]
+    deps: [stages/__init__.py, stages/common, stages/glove.py, eventcap/core, eventcap/data,
+          eventcap/segments.py, eventcap/semantics/glove.py, models/parts/cooccurrence.safetensors]
     outs: [models/parts/glove.safetensors]
   captioner:
     foreach: ${captioner.models}
     do:
       cmd: python -m stages.captioner ${key}
       params: [seed, "captioner.settings.${item.settings}", "captioner.models.${key}"]
-      deps: [stages/captioner.py, stages/common, eventcap/captioning/captioner.py,
-            eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
-            eventcap/captioning/learning.py, eventcap/captioning/search.py,
-            eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/modeling,
-            eventcap/scoring, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/training, data/prepared/events, data/prepared/word_vectors.safetensors,
-            data/features]
+      deps: [stages/__init__.py, stages/captioner.py, stages/common,
+            eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
+            eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
+            eventcap/captioning/search.py, eventcap/captioning/transformer.py, eventcap/core,
+            eventcap/data, eventcap/modeling, eventcap/scoring, eventcap/segments.py,
+            eventcap/semantics/descriptor.py, eventcap/training, data/prepared/events,
+            data/prepared/word_vectors.safetensors, data/features]
       outs: ["models/parts/captioner/${key}", "reports/curves/captioner/${key}"]
   captioner_sm:
     foreach: ${captioner_sm}
     do:
       cmd: python -m stages.captioner_sm ${key}
       params: [seed, "captioner.settings.${item.settings}", "captioner_sm.${key}"]
-      deps: [stages/captioner.py, stages/captioner_sm.py, stages/common,
+      deps: [stages/__init__.py, stages/captioner.py, stages/captioner_sm.py, stages/common,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
             eventcap/captioning/search.py, eventcap/captioning/transformer.py, eventcap/core,
@@ -91,7 +91,7 @@ stages:
     do:
       cmd: python -m stages.anchors ${key}
       params: [seed, anchors.settings, "anchors.models.${key}"]
-      deps: [stages/anchors.py, stages/common, eventcap/captioning/captioner.py,
+      deps: [stages/__init__.py, stages/anchors.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/search.py, eventcap/captioning/transformer.py, eventcap/core,
             eventcap/data, eventcap/modeling, eventcap/proposals/anchor_training.py,
@@ -106,21 +106,23 @@ stages:
     do:
       cmd: python -m stages.teacher_data ${key}
       params: ["teacher_data.${key}", bmn.input, extract]
-      deps: [stages/common, stages/teacher_data.py, stages/weak, eventcap/core, eventcap/corpora,
-            eventcap/data, eventcap/features, eventcap/modeling, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, "${item.root}", data/prepared/videos, data/features]
+      deps: [stages/__init__.py, stages/common, stages/teacher_data.py, stages/weak, eventcap/core,
+            eventcap/corpora, eventcap/data, eventcap/features, eventcap/modeling,
+            eventcap/segments.py, eventcap/semantics/descriptor.py, "${item.root}",
+            data/prepared/videos, data/features]
       outs: ["data/teachers/${key}"]
   teacher:
     foreach: ${teacher_data}
     do:
       cmd: python -m stages.teacher ${key}
       params: [seed, bmn, teacher.train]
-      deps: [stages/common, stages/teacher.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/modeling, eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
-            eventcap/proposals/boundary_map.py, eventcap/proposals/lessons.py,
-            eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, eventcap/training, "data/teachers/${key}",
-            data/prepared/videos, data/prepared/paragraphs, data/features]
+      deps: [stages/__init__.py, stages/common, stages/teacher.py, stages/weak, eventcap/core,
+            eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
+            eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
+            eventcap/proposals/lessons.py, eventcap/proposals/proposer.py,
+            eventcap/proposals/soft_nms.py, eventcap/segments.py, eventcap/semantics/descriptor.py,
+            eventcap/training, "data/teachers/${key}", data/prepared/videos,
+            data/prepared/paragraphs, data/features]
       outs: ["models/parts/teacher/${key}", "data/lessons/${key}.safetensors", "data/proposals/wu/${key}.json",
         "reports/curves/teacher/${key}"]
   student:
@@ -128,13 +130,13 @@ stages:
     do:
       cmd: python -m stages.student ${key}
       params: [seed, bmn, student.loss, student.train, "student.models.${key}"]
-      deps: [stages/common, stages/student.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/modeling, eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
-            eventcap/proposals/boundary_map.py, eventcap/proposals/distillation.py,
-            eventcap/proposals/lessons.py, eventcap/proposals/proposer.py,
-            eventcap/proposals/soft_nms.py, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/training, data/lessons, data/prepared/videos, data/prepared/paragraphs,
-            data/features]
+      deps: [stages/__init__.py, stages/common, stages/student.py, stages/weak, eventcap/core,
+            eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
+            eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
+            eventcap/proposals/distillation.py, eventcap/proposals/lessons.py,
+            eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
+            eventcap/semantics/descriptor.py, eventcap/training, data/lessons, data/prepared/videos,
+            data/prepared/paragraphs, data/features]
       outs: ["models/parts/student/${key}", "data/gates/wu/${key}.json", "data/proposals/wu/${key}.json",
         "reports/curves/student/${key}"]
   supervised_bmn:
@@ -142,27 +144,27 @@ stages:
     do:
       cmd: python -m stages.supervised_bmn ${key}
       params: [seed, bmn, "supervised_bmn.${key}"]
-      deps: [stages/common, stages/supervised_bmn.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/modeling, eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
-            eventcap/proposals/boundary_map.py, eventcap/proposals/proposer.py,
-            eventcap/proposals/soft_nms.py, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/training, data/prepared/videos, data/prepared/paragraphs, data/prepared/events,
-            data/features]
+      deps: [stages/__init__.py, stages/common, stages/supervised_bmn.py, stages/weak, eventcap/core,
+        eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
+            eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
+            eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
+            eventcap/semantics/descriptor.py, eventcap/training, data/prepared/videos,
+            data/prepared/paragraphs, data/prepared/events, data/features]
       outs: ["models/parts/supervised_bmn/${key}", "data/proposals/wu/${key}.json", "reports/curves/supervised_bmn/${key}"]
   text_features:
     cmd: python -m stages.text_features
     params: [text_features]
-    deps: [stages/common, stages/text_features.py, stages/weak, eventcap/core, eventcap/data,
-          eventcap/features, eventcap/matching, eventcap/modeling, eventcap/segments.py,
-          data/prepared/paragraphs]
+    deps: [stages/__init__.py, stages/common, stages/text_features.py, stages/weak, eventcap/core,
+          eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+          eventcap/segments.py, data/prepared/paragraphs]
     outs: [data/text]
   image_features:
     foreach: ${image_features}
     do:
       cmd: python -m stages.image_features ${key}
       params: [seed, text_features, "image_features.${key}"]
-      deps: [stages/common, stages/image_features.py, stages/weak, eventcap/core, eventcap/corpora,
-            eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+      deps: [stages/__init__.py, stages/common, stages/image_features.py, stages/weak, eventcap/core,
+        eventcap/corpora, eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, "${item.root}", data/features]
       outs: ["data/images/${key}"]
   matcher:
@@ -170,29 +172,29 @@ stages:
     do:
       cmd: python -m stages.matcher ${key}
       params: [seed, matcher.settings]
-      deps: [stages/common, stages/matcher.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/matching, eventcap/modeling, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, eventcap/training, data/prepared/paragraphs,
-            data/features, data/text]
+      deps: [stages/__init__.py, stages/common, stages/matcher.py, stages/weak, eventcap/core,
+            eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+            eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
+            data/prepared/paragraphs, data/features, data/text]
       outs: ["models/parts/matcher/${key}", "reports/curves/matcher/${key}"]
   pretrained_matcher:
     foreach: ${pretrained_matcher}
     do:
       cmd: python -m stages.pretrained_matcher ${key}
       params: [seed, matcher.settings, "pretrained_matcher.${key}"]
-      deps: [stages/common, stages/pretrained_matcher.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/matching, eventcap/modeling, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, eventcap/training, data/prepared/paragraphs,
-            data/features, data/text, "data/images/${item.images}"]
+      deps: [stages/__init__.py, stages/common, stages/pretrained_matcher.py, stages/weak,
+            eventcap/core, eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+            eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
+            data/prepared/paragraphs, data/features, data/text, "data/images/${item.images}"]
       outs: ["models/parts/pretrained_matcher/${key}", "reports/curves/pretrained_matcher/${key}"]
   embed:
     foreach: ${embed}
     do:
       cmd: python -m stages.embed ${key}
       params: ["embed.${key}"]
-      deps: [stages/common, stages/embed.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/matching, eventcap/modeling, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, "models/parts/${item.matcher}",
+      deps: [stages/__init__.py, stages/common, stages/embed.py, stages/weak, eventcap/core,
+            eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+            eventcap/segments.py, eventcap/semantics/descriptor.py, "models/parts/${item.matcher}",
             data/prepared/references, data/features]
       outs: ["data/embeddings/wu/${key}.safetensors"]
   pairing:
@@ -200,14 +202,14 @@ stages:
     do:
       cmd: python -m stages.pairing ${key}
       params: [seed, bmn, student.loss, student.train, "student.models.${item.student}", "pairing.${key}"]
-      deps: [stages/common, stages/pairing.py, stages/weak, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/matching, eventcap/modeling, eventcap/proposals/bmn.py,
-            eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
-            eventcap/proposals/distillation.py, eventcap/proposals/lessons.py,
-            eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
-            eventcap/semantics/descriptor.py, eventcap/training, "models/parts/student/${item.student}",
-        "models/parts/${item.matcher}", data/lessons, data/text, data/prepared/videos,
-            data/prepared/paragraphs, data/features]
+      deps: [stages/__init__.py, stages/common, stages/pairing.py, stages/weak, eventcap/core,
+            eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
+            eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
+            eventcap/proposals/boundary_map.py, eventcap/proposals/distillation.py,
+            eventcap/proposals/lessons.py, eventcap/proposals/proposer.py,
+            eventcap/proposals/soft_nms.py, eventcap/segments.py, eventcap/semantics/descriptor.py,
+            eventcap/training, "models/parts/student/${item.student}", "models/parts/${item.matcher}",
+        data/lessons, data/text, data/prepared/videos, data/prepared/paragraphs, data/features]
       outs: ["models/parts/pairing/${key}", "data/pairs/${key}", "data/gates/wu/${key}.json", "data/proposals/wu/${key}.json",
         "reports/curves/pairing/${key}"]
   paragraph_lstm:
@@ -215,22 +217,22 @@ stages:
     do:
       cmd: python -m stages.paragraph_lstm ${key}
       params: [seed, lstm, "paragraph_lstm.${key}"]
-      deps: [stages/common, stages/paragraph_lstm.py, stages/weak, eventcap/captioning/captioner.py,
-            eventcap/captioning/learning.py, eventcap/captioning/lstm.py,
-            eventcap/captioning/search.py, eventcap/core, eventcap/data, eventcap/matching,
-            eventcap/modeling, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/training, data/prepared/paragraphs, data/features]
+      deps: [stages/__init__.py, stages/common, stages/paragraph_lstm.py, stages/weak,
+            eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
+            eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
+        eventcap/matching, eventcap/modeling, eventcap/segments.py, eventcap/semantics/descriptor.py,
+        eventcap/training, data/prepared/paragraphs, data/features]
       outs: ["models/parts/paragraph_lstm/${key}", "reports/curves/paragraph_lstm/${key}"]
   pair_lstm:
     foreach: ${pair_lstm.models}
     do:
       cmd: python -m stages.pair_lstm ${key}
       params: [seed, lstm, pair_lstm.train, "pair_lstm.models.${key}"]
-      deps: [stages/common, stages/pair_lstm.py, stages/weak, eventcap/captioning/captioner.py,
-            eventcap/captioning/learning.py, eventcap/captioning/lstm.py,
-            eventcap/captioning/search.py, eventcap/core, eventcap/data, eventcap/matching,
-            eventcap/modeling, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/training, "data/pairs/${item.pairs}", models/parts/paragraph_lstm,
+      deps: [stages/__init__.py, stages/common, stages/pair_lstm.py, stages/weak,
+            eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
+            eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
+        eventcap/matching, eventcap/modeling, eventcap/segments.py, eventcap/semantics/descriptor.py,
+        eventcap/training, "data/pairs/${item.pairs}", models/parts/paragraph_lstm,
             data/prepared/paragraphs, data/features]
       outs: ["models/parts/pair_lstm/${key}", "reports/curves/pair_lstm/${key}"]
   align:
@@ -238,27 +240,28 @@ stages:
     do:
       cmd: python -m stages.align ${key}
       params: ["align.${key}"]
-      deps: [stages/align.py, stages/common, eventcap/core, eventcap/data, eventcap/modeling,
-            eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/story/alignment.py,
-            eventcap/story/timeline.py, data/prepared/paragraphs, data/features]
+      deps: [stages/__init__.py, stages/align.py, stages/common, eventcap/core, eventcap/data,
+            eventcap/modeling, eventcap/segments.py, eventcap/semantics/descriptor.py,
+            eventcap/story/alignment.py, eventcap/story/timeline.py, data/prepared/paragraphs,
+            data/features]
       outs: ["data/aligned/${key}"]
   finder:
     foreach: ${finder.models}
     do:
       cmd: python -m stages.finder ${key}
       params: [seed, finder.settings, "finder.models.${key}"]
-      deps: [stages/common, stages/finder.py, eventcap/core, eventcap/data, eventcap/modeling,
-            eventcap/proposals/proposer.py, eventcap/segments.py, eventcap/semantics/descriptor.py,
-            eventcap/story/choice.py, eventcap/story/finder.py, eventcap/story/finder_training.py,
-            eventcap/story/span_network.py, eventcap/story/timeline.py, eventcap/training, "${item.events}",
-        data/features]
+      deps: [stages/__init__.py, stages/common, stages/finder.py, eventcap/core, eventcap/data,
+            eventcap/modeling, eventcap/proposals/proposer.py, eventcap/segments.py,
+            eventcap/semantics/descriptor.py, eventcap/story/choice.py, eventcap/story/finder.py,
+            eventcap/story/finder_training.py, eventcap/story/span_network.py,
+            eventcap/story/timeline.py, eventcap/training, "${item.events}", data/features]
       outs: ["models/parts/finder/${key}", "reports/curves/finder/${key}"]
   teller:
     foreach: ${teller.models}
     do:
       cmd: python -m stages.teller ${key}
       params: [seed, teller.settings, "teller.models.${key}"]
-      deps: [stages/common, stages/teller.py, eventcap/captioning/captioner.py,
+      deps: [stages/__init__.py, stages/common, stages/teller.py, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/learning.py,
             eventcap/captioning/search.py, eventcap/core, eventcap/data, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/story/consensus.py,
@@ -269,7 +272,7 @@ stages:
   ablation:
     cmd: python -m stages.ablation
     params: [ablation]
-    deps: [stages/ablation.py, stages/common, eventcap/captioning/captioner.py,
+    deps: [stages/__init__.py, stages/ablation.py, stages/common, eventcap/captioning/captioner.py,
           eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
           eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
           eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/matching,
@@ -286,7 +289,7 @@ stages:
     do:
       cmd: python -m stages.caption ${key}
       params: ["caption.${key}"]
-      deps: [stages/caption.py, stages/common, eventcap/captioning/captioner.py,
+      deps: [stages/__init__.py, stages/caption.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
         eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/matching,
@@ -300,8 +303,8 @@ stages:
     do:
       cmd: python -m stages.bundle ${key}
       params: [data.name, data.synthetic, extract, "recipes.${key}"]
-      deps: [stages/bundle.py, stages/common, eventcap/bundle.py, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/modeling, eventcap/segments.py,
+      deps: [stages/__init__.py, stages/bundle.py, stages/common, eventcap/bundle.py, eventcap/core,
+            eventcap/data, eventcap/features, eventcap/modeling, eventcap/segments.py,
             eventcap/semantics/descriptor.py, data/prepared/videos, data/features, "models/parts/${item.proposer}",
         "models/parts/${item.captioner}"]
       outs: ["models/${key}"]
@@ -310,10 +313,11 @@ stages:
     do:
       cmd: python -m stages.predict ${key}
       params: [data.root, extract.videos]
-      deps: [stages/common, stages/predict.py, eventcap/bundle.py, eventcap/captioning/captioner.py,
-            eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
-            eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
-        eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/features,
+      deps: [stages/__init__.py, stages/common, stages/predict.py, eventcap/bundle.py,
+            eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
+            eventcap/captioning/encoder.py, eventcap/captioning/kinds.py,
+            eventcap/captioning/lstm.py, eventcap/captioning/search.py,
+            eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/features,
             eventcap/inference, eventcap/matching, eventcap/modeling, eventcap/proposals/anchors.py,
             eventcap/proposals/bmn.py, eventcap/proposals/boundary_map.py,
             eventcap/proposals/kinds.py, eventcap/proposals/proposer.py,
@@ -328,17 +332,17 @@ stages:
     do:
       cmd: python -m stages.zero_shot ${key}
       params: [data.root, extract.videos, "zero_shot.${key}"]
-      deps: [stages/common, stages/zero_shot.py, eventcap/core, eventcap/data, eventcap/features,
-            eventcap/inference, eventcap/modeling, eventcap/segments.py, eventcap/zero_shot,
-            data/prepared/videos, data/prepared/references, data/features]
+      deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
+            eventcap/features, eventcap/inference, eventcap/modeling, eventcap/segments.py,
+            eventcap/zero_shot, data/prepared/videos, data/prepared/references, data/features]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
     do:
       cmd: python -m stages.score ${key}
       params: [score, data.name, data.synthetic]
-      deps: [stages/common, stages/score.py, eventcap/core, eventcap/data, eventcap/scoring,
-            eventcap/segments.py, data/prepared/videos, data/prepared/events,
+      deps: [stages/__init__.py, stages/common, stages/score.py, eventcap/core, eventcap/data,
+            eventcap/scoring, eventcap/segments.py, data/prepared/videos, data/prepared/events,
             data/prepared/references, "data/predictions/${key}", "reports/predictions/${key}.json"]
       outs:
         - reports/metrics/${key}.json: {cache: false}
@@ -352,6 +356,7 @@ stages:
       data/captions/estevam data/captions/wu data/captions/ours data/embeddings/wu data/gates/wu
       reports/predictions reports/ablations
     deps:
+      - stages/__init__.py
       - stages/common
       - stages/folders.py
       - eventcap/core
@@ -364,8 +369,8 @@ stages:
     do:
       cmd: python -m stages.supplied ${key}
       params: ["supplied.${key}"]
-      deps: [stages/common, stages/supplied.py, eventcap/core, eventcap/data, eventcap/reporting,
-            eventcap/segments.py, "${item.file}", data/prepared/videos]
+      deps: [stages/__init__.py, stages/common, stages/supplied.py, eventcap/core, eventcap/data,
+            eventcap/reporting, eventcap/segments.py, "${item.file}", data/prepared/videos]
       outs: ["data/proposals/${item.paper}/${key}.json"]
   evaluate:
     foreach:
@@ -376,19 +381,19 @@ stages:
       cmd: python -m stages.evaluate ${key}
       params: [evaluate, data.synthetic, anchors.models, teacher_data, student.models, pairing,
             supervised_bmn, embed, supplied, caption, zero_shot, recipes, ablation]
-      deps: [stages/common, stages/evaluate.py, stages/reports, stages/weak, eventcap/core,
-            eventcap/data, eventcap/reporting, eventcap/scoring, eventcap/segments.py, "${evaluate.videos}",
-        data/prepared/references, data/prepared/events, data/prepared/paragraphs, "data/proposals/${key}",
-        "data/captions/${key}", "${item.also}"]
+      deps: [stages/__init__.py, stages/common, stages/evaluate.py, stages/reports, stages/weak,
+            eventcap/core, eventcap/data, eventcap/reporting, eventcap/scoring, eventcap/segments.py,
+        "${evaluate.videos}", data/prepared/references, data/prepared/events,
+            data/prepared/paragraphs, "data/proposals/${key}", "data/captions/${key}", "${item.also}"]
       outs: ["reports/details/${key}"]
       metrics:
         - reports/headlines/${key}.json: {cache: false}
   tables:
     cmd: python -m stages.tables
     params: [tables, data.name, data.synthetic, evaluate.videos, extract.streams, extract.speech]
-    deps: [stages/common, stages/reports, stages/tables.py, eventcap/core, eventcap/data,
-          eventcap/reporting, eventcap/segments.py, reports/details/estevam, reports/details/wu,
-          reports/details/ours]
+    deps: [stages/__init__.py, stages/common, stages/reports, stages/tables.py, eventcap/core,
+          eventcap/data, eventcap/reporting, eventcap/segments.py, reports/details/estevam,
+          reports/details/wu, reports/details/ours]
     outs:
       - reports/tables: {cache: false}
   figures:
@@ -396,21 +401,22 @@ stages:
     params: [figures, tables, recipes, data.name, data.synthetic, evaluate.videos, captioner.models,
           captioner_sm, anchors.models, teacher_data, student.models, supervised_bmn, matcher.models,
       pretrained_matcher, pairing, paragraph_lstm, pair_lstm.models, finder.models, teller.models]
-    deps: [stages/common, stages/figures.py, stages/reports, stages/weak, eventcap/core,
-          eventcap/data, eventcap/reporting, eventcap/segments.py, eventcap/semantics/descriptor.py,
-          data/prepared/videos, data/prepared/references, data/features, data/gates/wu,
-          models/parts/codebook.safetensors, models/parts/glove.safetensors, reports/curves,
-          reports/predictions, reports/details/estevam, reports/details/wu, reports/details/ours]
+    deps: [stages/__init__.py, stages/common, stages/figures.py, stages/reports, stages/weak,
+          eventcap/core, eventcap/data, eventcap/reporting, eventcap/segments.py,
+          eventcap/semantics/descriptor.py, data/prepared/videos, data/prepared/references,
+          data/features, data/gates/wu, models/parts/codebook.safetensors,
+          models/parts/glove.safetensors, reports/curves, reports/predictions,
+          reports/details/estevam, reports/details/wu, reports/details/ours]
     outs:
       - reports/figures: {cache: false}
   page:
     cmd: python -m stages.page
     params: [page, tables, recipes, data.name, data.synthetic, data.root, evaluate.videos,
           extract.videos, extract.streams, extract.speech]
-    deps: [stages/common, stages/page.py, stages/reports, eventcap/core, eventcap/data,
-          eventcap/features, eventcap/reporting, eventcap/segments.py, data/prepared/references,
-          reports/predictions, reports/details/estevam, reports/details/wu, reports/details/ours,
-          reports/figures, reports/ablations]
+    deps: [stages/__init__.py, stages/common, stages/page.py, stages/reports, eventcap/core,
+          eventcap/data, eventcap/features, eventcap/reporting, eventcap/segments.py,
+          data/prepared/references, reports/predictions, reports/details/estevam, reports/details/wu,
+      reports/details/ours, reports/figures, reports/ablations]
     outs:
       - reports/index.html: {cache: false}
 

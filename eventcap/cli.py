@@ -8,6 +8,7 @@ import typer
 
 from eventcap.commands import ablation, caption, compare, init, score, sync
 from eventcap.core.errors import plain_errors
+from eventcap.core.startup import spare_the_collector
 from eventcap.inference.project import enclosing_project
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ for command in (
 
 
 def main() -> None:
+    spare_the_collector()
     with plain_errors():
         project = enclosing_project(Path.cwd()) if sys.argv[1:2] == ["caption"] else None
         if project and not (project / "eventcap").samefile(Path(__file__).parent):

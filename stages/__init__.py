@@ -1,1 +1,13 @@
 """The DVC stages: one file each, named as the stage and its block in params.yaml."""
+
+import sys
+from importlib.util import find_spec
+
+from eventcap.core.startup import spare_the_collector
+
+if not find_spec("mmengine"):
+    sys.exit(
+        f"error: {sys.executable} lacks eventcap's dependencies. DVC runs the first `python` on "
+        "PATH, so activate the environment that has them: source .venv/bin/activate"
+    )
+spare_the_collector()

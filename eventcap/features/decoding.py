@@ -70,7 +70,7 @@ class VideoFile:
         streams = [s for s in container.streams.video if not s.disposition & cover]
         if not streams or streams[0].codec_context is None:
             raise EventcapError(f"{path}: holds no video stream that can be decoded")
-        self.path, self._container, self._stream = path, container, streams[0]
+        self.path, self.container, self._stream = path, container, streams[0]
         codec = self._stream.codec_context
         if codec.width * codec.height > MAX_PIXELS:
             raise EventcapError(f"{path}: {codec.width}x{codec.height} is over the limit of 8192²")
@@ -88,11 +88,11 @@ class VideoFile:
     def _measure(self) -> float:
         if self._stream.duration:
             # Of a cut AVI file, FFmpeg gives the length that is left, and the frames it once had.
-            ticks = self._stream.frames if self._container.format.name == "avi" else 0
+            ticks = self._stream.frames if self.container.format.name == "avi" else 0
             return max(self._stream.duration, ticks) * self._tick
         # Matroska gives only the length of its longest stream, and a live recording none.
         first, last, file_end = np.inf, 0.0, 0.0
-        for packet in self._container.demux():
+        for packet in self.container.demux():
             if packet.pts is not None and packet.time_base is not None:
                 start = float(packet.pts * packet.time_base)
                 length = float((packet.duration or 0) * packet.time_base)
@@ -101,8 +101,8 @@ class VideoFile:
                     first, last = min(first, start), max(last, start + (length or 1 / self.rate))
         if last <= first:
             raise EventcapError(f"{self.path}: holds no frames")
-        self._require_whole(file_end, (self._container.duration or 0) / av.time_base)
-        self._container.seek(0)
+        self._require_whole(file_end, (self.container.duration or 0) / av.time_base)
+        self.container.seek(0)
         return last - first
 
     def _require_whole(self, end: float, promised: float) -> None:
@@ -112,9 +112,9 @@ class VideoFile:
     def frames(self) -> Iterator[tuple[av.VideoFrame, float]]:
         """Each frame, with the time until which it is on show."""
         # AVI has no presentation times: those that FFmpeg makes up are in decoding order.
-        by_dts = self._container.format.name == "avi"
+        by_dts = self.container.format.name == "avi"
         shown, start = None, -1 / self.rate
-        for frame in self._container.decode(self._stream):
+        for frame in self.container.decode(self._stream):
             stamp = frame.dts if by_dts else frame.pts
             if self._origin is None:
                 self._origin, self.scaler = stamp or 0, self._scaler_for(frame)
@@ -142,14 +142,14 @@ class VideoFile:
 
     def frames_at(self, times: Sequence[float]) -> Iterator[av.VideoFrame]:
         """The frames on show at ascending `times`; past the end, the last."""
-        indexed = self._container.format.name.startswith(("mov", "matroska"))
+        indexed = self.container.format.name.startswith(("mov", "matroska"))
         frames = self.frames()
         frame, until = next(frames)
         for time in times:
             target = min(time, self.duration) - 1  # a keyframe may be shown after it is decoded
             if indexed and target > until + _SEEK_SECONDS:
                 stamp = (self._origin or 0) + int(target / self._tick)
-                self._container.seek(stamp, stream=self._stream)
+                self.container.seek(stamp, stream=self._stream)
                 frames = self.frames()
             while until <= time + TIME_TOLERANCE and (following := next(frames, None)):
                 frame, until = following

@@ -111,7 +111,7 @@ def _save_small_resnet(network: SmallResNet, folder: Path) -> None:
         depths=[network.stage_blocks] * network.stages,
         layer_type="basic",
     )
-    with _quiet():
+    with quiet_transformers():
         transformers.ResNetModel(config).save_pretrained(folder)
     settings = {"size": network.size, "image_mean": [0.5] * 3, "image_std": [0.25] * 3}
     write_json(folder / _PREPROCESSOR, settings)
@@ -119,7 +119,7 @@ def _save_small_resnet(network: SmallResNet, folder: Path) -> None:
 
 def _pretrained(kind: Any, folder: Path) -> Any:
     try:
-        with _quiet():
+        with quiet_transformers():
             model, report = kind.from_pretrained(
                 folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
             )
@@ -131,7 +131,7 @@ def _pretrained(kind: Any, folder: Path) -> Any:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_transformers() -> Iterator[None]:
     """transformers would list the text tower's weights as unused, under a progress bar."""
     logging = transformers.logging
     level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

@@ -90,4 +90,4 @@ def _samples(source: InputContainer) -> Iterator[av.AudioFrame]:
 def _open_streams(path: Path) -> Iterator[InputContainer]:
     """Through `open_video`, which lets a file open no others and names it in every error."""
     with open_video(path) as video:
-        yield video._container
+        yield video.container

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from eventcap.core.errors import EventcapError
 from eventcap.features.decoding import Picture
-from eventcap.features.image_backbones import _quiet
+from eventcap.features.image_backbones import quiet_transformers
 from eventcap.features.windows import Framing
 from eventcap.modeling.device import default_device, has_fast_bfloat16
 from eventcap.zero_shot.config import ZeroShotConfig
@@ -92,7 +92,7 @@ def first_sentence(text: str) -> str:
 def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
     kind: Any = transformers.AutoModelForImageTextToText
     try:
-        with _quiet():
+        with quiet_transformers():
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             if config.model_type not in ("smolvlm", "idefics3"):
                 raise EventcapError(f"{name}: a {config.model_type} model; use a SmolVLM")
