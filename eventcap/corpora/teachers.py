@@ -85,8 +85,10 @@ class TeacherSet(Config):
                     if folder:
                         return probe(folder.find(video_id))
                     return len(features.track(Video(video_id, _ANY_DURATION)).rows) * strided[0][1]
-                except EventcapError:  # building the store meets the same fault, and counts it
-                    return _ANY_DURATION
+                except EventcapError:
+                    if folder and not extraction.extracted:
+                        raise
+                    return _ANY_DURATION  # building the store meets the same fault, and counts it
 
             for video in marked:
                 if not (video.duration or folder or strided):
