@@ -7,6 +7,7 @@ minimum Bayes risk decoding, with a forecast of each phrase in place of samples.
 Shapes: B segments, K hypotheses of each, M words offered to each, L tokens, P phrases.
 """
 
+import math
 from typing import Annotated
 
 import torch
@@ -18,7 +19,8 @@ from eventcap.data.text import END, PAD, START, UNKNOWN
 from eventcap.story.forecast import Expected
 from eventcap.story.phrases import ORDERS, UNLISTED, Phrases
 
-LAST_RESORT = -100.0
+# The cost of breaking a rule of fluency, which is done only where nothing else is left.
+LAST_RESORT = 10.0
 # Promise rises with length and then falls. This far below a finished sentence, it is given up.
 HOPELESS = 0.05
 
@@ -57,16 +59,16 @@ def consensus_search(
     tokens = torch.full((count, 1, 1), START, device=device)
     said = torch.full((count, 1, 1, ORDERS), UNLISTED, device=device)  # B,K,L,ORDERS
     shared = torch.full((count, 1), 1e-3, device=device)
-    likelihood = torch.zeros(count, 1, device=device)
+    fluency = torch.zeros(count, 1, device=device)
     for length in range(search.max_tokens + 1):
         steps = decoding.step(tokens[..., -1]).float().log_softmax(-1)
         steps[..., [PAD, UNKNOWN, START]] = NEVER
         live, beam = shared.shape
         going = torch.arange(live, device=device)
         if length:
-            promise = shared.log() + config.fluency * likelihood + fits[segments, length - 1, None]
-            unfinished = steps[..., END].exp() < config.min_ending
-            score = promise + config.fluency * steps[..., END] + LAST_RESORT * unfinished
+            promise = shared.log() + fluency + fits[segments, length - 1, None]
+            unfinished = (math.log(config.min_ending) - steps[..., END]).clamp(min=0)
+            score = promise + config.fluency * steps[..., END] - LAST_RESORT * unfinished
             scores[segments, length - 1, :beam] = score
             ended[segments, length - 1, :beam, :length] = tokens[..., 1:]
             going = going[promise.amax(dim=1) + HOPELESS > scores[segments].amax(dim=(1, 2))]
@@ -77,17 +79,17 @@ def consensus_search(
 
         new = phrases.extend(said[:, :, -1:], words)  # B,K,M,ORDERS
         earlier = (new[:, :, :, None] == said[:, :, None]).sum(dim=3)
-        worth = values[segments[:, None, None, None], new] * phrases.repeats[new] ** earlier
+        # Squared: references repeat themselves mostly when they are too long to score anyway.
+        worth = values[segments[:, None, None, None], new] * phrases.repeats[new] ** (2 * earlier)
         gains = shared[..., None] + worth.sum(dim=-1)
         unlikely = (steps - steps[..., :1]).exp() < config.min_odds
         stammers = (earlier[..., 2] > 0) & (new[..., 2] != UNLISTED)  # three words, said again
-        gains = torch.where(unlikely | stammers, gains * 1e-20, gains).clamp(min=1e-30)
-        totals = likelihood[..., None] + steps
-        merit = (gains.log() + config.fluency * totals).flatten(1)[going]
+        totals = fluency[..., None] + config.fluency * steps - LAST_RESORT * (unlikely | stammers)
+        merit = (gains.log() + totals).flatten(1)[going]
         choices = merit.topk(min(search.beam, merit.shape[1])).indices
         rows, parents = going[:, None], choices // words.shape[-1]
         decoding.keep(going if len(going) < live else None, parents + rows * beam)
-        shared, likelihood, words, new = (
+        shared, fluency, words, new = (
             x.flatten(1, 2)[rows, choices] for x in (gains, totals, words, new)
         )
         segments = segments[going]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
@@ -24,7 +24,7 @@ BLOCK = 512
 
 class ForecastConfig(Config):
     sharpness: PositiveFloat  # how fast a training span's say falls as it looks less alike
-    ridge: PositiveFloat
+    ridge: float = Field(ge=0.01)
     rank: PositiveInt  # phrases are forecast through this many directions
 
 
