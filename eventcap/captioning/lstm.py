@@ -2,8 +2,7 @@
 
 Departures from the paper:
 - Words have static, learned embeddings. BERT's contextual ones would reveal later words.
-- Projected frames are layer-normalised. Otherwise they grow until they saturate the first LSTM,
-  through which alone the words pass.
+- Projected frames are layer-normalised, so that features of any scale suit the gates.
 - The search never emits the unknown token or an empty sentence.
 
 Shapes: B segments, K hypotheses of each, T rows, L tokens, D width.
@@ -19,6 +18,7 @@ from torch import Tensor, nn
 from eventcap.captioning.captioner import Captioner, CaptionerSpec, Segment
 from eventcap.captioning.search import Decoding
 from eventcap.core.config import Config, Rate
+from eventcap.data.text import END
 from eventcap.matching.thinning import thinned
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded
@@ -85,6 +85,7 @@ class _Deferred(torch.autograd.Function):
 class AttentionLstm(Captioner):
     kind = "lstm"
     spec_type = LstmSpec
+    generator: nn.Linear
 
     def __init__(self, spec: LstmSpec, inputs: Inputs) -> None:
         super().__init__(spec, inputs)
@@ -100,6 +101,13 @@ class AttentionLstm(Captioner):
         self.relevance = nn.Linear(width, 1, bias=False)
         self.speaking = nn.Linear(3 * width, 4 * width)
         self.generator = nn.Linear(width, words)
+
+    @torch.no_grad()
+    def start_from_frequencies(self, sentences: Sequence[str]) -> None:
+        """Put the words' frequencies in the generator's bias. Left to learn them, the LSTMs
+        saturate into a constant, and take many epochs to recover."""
+        tokens = torch.tensor([t for s in sentences for t in [*self.vocabulary.encode(s), END]])
+        self.generator.bias.copy_(tokens.bincount(minlength=len(self.vocabulary)).log1p())
 
     def sources(self, segments: Sequence[Segment]) -> list[Padded]:
         cuts = (segment.view.cut(segment.span)[0] for segment in segments)

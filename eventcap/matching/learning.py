@@ -52,7 +52,7 @@ class PseudoVideos:
 
     def draw(self, rng: np.random.Generator) -> tuple[list[Rows], list[str]]:
         (least, most), (shortest, longest) = self.config.images, self.config.repeats
-        count = min(rng.integers(least, most + 1), len(self.rows))
+        count = min(int(rng.integers(least, most + 1)), len(self.rows))
         images = rng.choice(len(self.rows), count, replace=False)
         repeats = rng.integers(shortest, longest + 1, count)
         frames = torch.randn(int(repeats.sum()), self.rows.shape[1]).numpy()  # numpy's is slower

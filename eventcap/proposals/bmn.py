@@ -16,15 +16,16 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from eventcap.core.config import Config, Rate
+from eventcap.core.config import Config, Rate, Share
 from eventcap.core.progress import progress
 from eventcap.data.store import Footage
 from eventcap.data.video import Proposals
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout
 from eventcap.proposals.boundary_map import MapHead, cell_steps
-from eventcap.proposals.proposer import Proposer, ProposerSpec
+from eventcap.proposals.proposer import Proposer, ProposerSpec, select_events
 from eventcap.proposals.soft_nms import SoftNmsConfig, soft_nms
+from eventcap.segments import Spans
 
 BOUNDARY_GROUPS = 4
 _CELLS_A_BATCH = 2**14
@@ -43,6 +44,7 @@ class BmnConfig(Config):
 class BmnSpec(ProposerSpec):
     model: BmnConfig
     soft_nms: SoftNmsConfig
+    longest_event: Share = 1  # of the video, for selected events
 
 
 class Heads(NamedTuple):
@@ -103,10 +105,21 @@ class Bmn(Proposer):
             yield from zip(logits.cpu(), features.cpu(), strict=True)
 
     def propose(self, footage: Sequence[Footage]) -> list[Proposals]:
+        return self._propose(footage, longest=1)
+
+    def find_events(self, footage: Sequence[Footage]) -> list[Spans]:
+        """The top proposal is often the whole video, which would leave room for no other."""
+        proposals = self._propose(footage, self.spec.longest_event)
+        return [select_events(found, self.spec.selection) for found in proposals]
+
+    def _propose(self, footage: Sequence[Footage], longest: float) -> list[Proposals]:
         proposals = []
         for video, (logits, _) in zip(footage, self.outputs(footage), strict=True):
             heads = split_heads(logits.double().sigmoid(), self.length)
-            found = soft_nms(*candidates(heads), self.spec.soft_nms)
+            spans, scores = candidates(heads)
+            lengths = spans[:, 1] - spans[:, 0]
+            fit = lengths <= max(longest, lengths.min())
+            found = soft_nms(spans[fit], scores[fit], self.spec.soft_nms)
             proposals.append(Proposals(found.spans * video.duration, found.scores))
         return proposals
 

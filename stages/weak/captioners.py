@@ -29,9 +29,12 @@ class LstmSettings(Config):
 
     def build(self, store: FeatureStore) -> AttentionLstm:
         videos = load_split(paths.PARAGRAPHS, "train", store)
-        words = Vocabulary.fit((s for v in videos for s in v.paragraph), self.min_count).words
+        sentences = [sentence for video in videos for sentence in video.paragraph]
+        words = Vocabulary.fit(sentences, self.min_count).words
         inputs = Inputs.fit([self.input], store, [store.footage(video) for video in videos])
-        return AttentionLstm(LstmSpec(words=words, search=self.search, model=self.model), inputs)
+        model = AttentionLstm(LstmSpec(words=words, search=self.search, model=self.model), inputs)
+        model.start_from_frequencies(sentences)
+        return model
 
 
 class Paragraphs(Sentences):

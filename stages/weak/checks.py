@@ -72,7 +72,7 @@ def problems(reserved: Collection[str]) -> list[str]:
     """A line for each broken reference in the params, and for each thing that the teachers' and
     images' folders lack. `reserved` holds the ids of the validation and held-out videos."""
     fields = Blocks.model_fields.items()
-    blocks = Blocks(**{key: load_params(key, field.annotation or object) for key, field in fields})
+    blocks = Blocks.model_validate({k: load_params(k, f.annotation or object) for k, f in fields})
     extract, seed = load_params("extract", ExtractConfig), load_params("seed", NonNegativeInt)
     lines = [f"{PARAMS}: {fault}" for fault in _faults(blocks, extract)]
     for teacher in blocks.teacher_data.values():

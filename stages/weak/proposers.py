@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import PositiveFloat
 
 from eventcap.core.config import Config, Share
 from eventcap.data.store import FeatureStore, Footage
@@ -19,6 +20,7 @@ class UntimedSelection(Config):
     max_overlap: Share
     min_score: Share
     sentence_quantile: Share  # the most events is this quantile of the paragraphs' lengths
+    max_length: PositiveFloat = 2  # of an event, in equal clips of an average paragraph's video
 
 
 class BmnSettings(Config):
@@ -36,7 +38,10 @@ class BmnSettings(Config):
             min_score=self.selection.min_score,
             max_events=round(np.quantile(counts, self.selection.sentence_quantile)),
         )
-        spec = BmnSpec(selection=selection, model=self.model, soft_nms=self.soft_nms)
+        longest = min(1, self.selection.max_length * len(counts) / sum(counts))
+        spec = BmnSpec(
+            selection=selection, model=self.model, soft_nms=self.soft_nms, longest_event=longest
+        )
         return Bmn(spec, Inputs.fit([self.input], store, train))
 
 

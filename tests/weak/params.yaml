@@ -14,7 +14,7 @@ bmn:
   input: frames
   model: {length: 16, width: 8, dilations: [1], dropout: 0.1, samples: 4, sampled_width: 8, map_width: 8}
   soft_nms: {keep: 10, sigma: 0.4, low: 0.5, high: 0.9}
-  selection: {max_overlap: 0.5, min_score: 0.1, sentence_quantile: 0.75}
+  selection: {max_overlap: 0.5, min_score: 0.1, sentence_quantile: 0.75, max_length: 2}
 teacher:
   train: {epochs: 3, batch_size: 2, lr: 1e-2, optimizer: sgd}
 student:

@@ -133,3 +133,12 @@ def test_it_learns_to_find_events_and_loads_again(planted, tmp_path):
     best = [tiou(t, f.spans[:10]).max(1).mean() for t, f in zip(truth, found, strict=True)]
     assert np.mean(best) > 0.85
     np.testing.assert_array_equal(found[0].spans, model.propose(footage)[0].spans)
+
+
+def test_selected_events_keep_to_the_longest_length(planted):
+    footage = [planted.video()[0] for _ in range(30)]
+    model = planted.bmn().eval()
+    assert max(np.diff(spans).max() for spans in model.find_events(footage)) > 6
+    for share in (0.25, 0):  # where no candidate is short enough, the shortest serves
+        model.spec = model.spec.model_copy(update={"longest_event": share})
+        assert all(len(s) and np.diff(s).max() <= 6 for s in model.find_events(footage))
