@@ -16,6 +16,7 @@ from eventcap.scoring.java import SHORT_JOB, coco_file, java_job, rewrite_lines
 from eventcap.scoring.pairs import Ids
 from eventcap.scoring.paraphrases import english_paraphrases
 from eventcap.scoring.scores import Floats
+from eventcap.scoring.synonyms import write_synonyms
 
 # The jar's settings for English; the weights are of exact, stem, synonym and paraphrase matches.
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
@@ -54,8 +55,11 @@ class Aligner:
         if not len(keys):
             yield
             return
+        jvms = min(1 + len(keys) // _PAIRS_WORTH_A_JVM, _cores(), _MAX_JVMS)
+        # Dealt in turn, so that the JVMs end together: neighbouring pairs cost alike.
+        keys = np.concatenate([keys[first::jvms] for first in range(jvms)])
         with ExitStack() as stack:
-            results = self._start(keys >> 32, keys & 0xFFFFFFFF, stack)
+            results = self._start(keys >> 32, keys & 0xFFFFFFFF, jvms, stack)
             yield
             found = [_additive(np.loadtxt(io.BytesIO(result()), ndmin=2)) for result in results]
         if sum(map(len, found)) != len(keys):
@@ -69,7 +73,7 @@ class Aligner:
         return self._statistics[np.searchsorted(self._keys, hypotheses << 32 | references)]
 
     def _start(
-        self, hypotheses: Ids, references: Ids, stack: ExitStack
+        self, hypotheses: Ids, references: Ids, jvms: int, stack: ExitStack
     ) -> list[Callable[[], bytes]]:
         jar = coco_file("meteor/meteor-1.5.jar")
         # The jar's `-norm` would normalise a sentence again for each of its pairs.
@@ -79,13 +83,14 @@ class Aligner:
         texts = self._normalised
         _refuse_endless(texts, hypotheses, references)
 
-        table = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "paraphrases.gz"
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        table = folder / "paraphrases.gz"
         used = [texts[index] for index in np.union1d(hypotheses, references).tolist()]
+        write_synonyms(used, folder)
         self._paraphrases.result().write_for(used, table)
 
-        jvms = min(1 + len(hypotheses) // _PAIRS_WORTH_A_JVM, _cores(), _MAX_JVMS)
         options = [SHORT_JOB] if len(hypotheses) < _LONG_JOB_PAIRS * jvms else []
-        program = [*options, "-jar", jar, "-", "-", "-stdio", "-l", "en", "-a", table]
+        program = [*options, "-jar", jar, "-", "-", "-stdio", "-l", "en", "-a", table, "-d", folder]
         results = []
         for share in np.array_split(np.stack([hypotheses, references]), jvms, axis=1):
             pairs = zip(*share.tolist(), strict=True)

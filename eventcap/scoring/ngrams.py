@@ -3,7 +3,7 @@
 Each video at each threshold is a corpus of its own, whose items have one reference each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -101,24 +101,39 @@ class _Ngrams:
         return 10 * (np.exp(-(gaps**2) / (2 * CIDER_SIGMA**2)) * similarities).T
 
 
-def _count(sentences: list[list[str]], lengths: Ids, videos: Ids) -> tuple[csr_array, Ids, Ids]:
-    """The count matrix, and each column's video and order."""
-    vocabulary: dict[str, int] = {}
-    ids = [vocabulary.setdefault(word, len(vocabulary)) for words in sentences for word in words]
-    words = np.array(ids, dtype=np.int64)
-    owners = np.repeat(np.arange(len(sentences)), lengths)
+def number_ngrams(
+    symbols: Ids, lengths: Ids, groups: Ids, orders: int
+) -> Iterator[tuple[Ids, Ids, int]]:
+    """For each order: the text of every n-gram, its number, and how many numbers there are.
+
+    `symbols` holds the texts end to end. Equal n-grams share a number within a group of texts.
+    """
+    owners = np.repeat(np.arange(len(lengths)), lengths)
     ends = np.cumsum(lengths)[owners]
-    # An n-gram is the (n-1)-gram at its start and one more word; the video stands for the 0-gram.
-    starts, prefixes = np.arange(len(words)), videos[owners]
-    rows, columns, orders = [], [], np.empty(0, dtype=np.int64)
-    for order in range(ORDERS):
+    # An n-gram is the (n-1)-gram at its start and one more symbol; the group is the 0-gram.
+    starts, numbers = np.arange(len(symbols)), groups[owners]
+    for order in range(orders):
         fits = starts + order < ends[starts]
         starts = starts[fits]
-        keys = prefixes[fits] << 32 | words[starts + order]
-        distinct, prefixes = np.unique(keys, return_inverse=True)
-        rows.append(owners[starts])
-        columns.append(prefixes + len(orders))
-        orders = np.append(orders, np.full(len(distinct), order))
+        keys = numbers[fits] << 32 | symbols[starts + order]
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        yield owners[starts], numbers, len(distinct)
+
+
+def word_ids(texts: Sequence[Sequence[str]]) -> Ids:
+    vocabulary: dict[str, int] = {}
+    ids = [vocabulary.setdefault(word, len(vocabulary)) for words in texts for word in words]
+    return np.array(ids, dtype=np.int64)
+
+
+def _count(sentences: list[list[str]], lengths: Ids, videos: Ids) -> tuple[csr_array, Ids, Ids]:
+    """The count matrix, and each column's video and order."""
+    rows, columns, orders = [], [], np.empty(0, dtype=np.int64)
+    ngrams = number_ngrams(word_ids(sentences), lengths, videos, ORDERS)
+    for order, (owners, numbers, count) in enumerate(ngrams):
+        rows.append(owners)
+        columns.append(numbers + len(orders))
+        orders = np.append(orders, np.full(count, order))
     row, column = np.concatenate(rows), np.concatenate(columns)
     column_videos = np.empty_like(orders)
     column_videos[column] = videos[row]

@@ -2,19 +2,25 @@
 
 import gzip
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
 
+import eventcap
 from eventcap.core.errors import EventcapError
+from eventcap.data.annotations import write_annotations
+from eventcap.data.submission import write_captions
 from eventcap.data.video import Event, Video
-from eventcap.scoring.java import java_job
+from eventcap.scoring.java import coco_file, java_job
 from eventcap.scoring.paraphrases import Paraphrases
 from eventcap.scoring.scorer import Scorer
 from eventcap.scoring.tokenizer import tokenize
@@ -55,6 +61,24 @@ def test_two_scorers_at_once_under_odd_settings(monkeypatch, tmp_path):
         found = list(pool.map(lambda _: meteor(Scorer(), *STEMMED[:2]), range(2)))
     assert found == pytest.approx([STEMMED[2]] * 2)
     assert not list((tmp_path / "my files").iterdir())
+
+
+def test_a_read_only_installation(tmp_path):
+    """Root may write anywhere, so the folders' times must also show that nothing was written."""
+    packages = tmp_path / "site-packages"
+    for source in coco_file(""), Path(eventcap.__file__).parent:
+        shutil.copytree(source, packages / source.name, copy_function=os.symlink)
+    folders = [packages, *(path for path in packages.rglob("*") if path.is_dir())]
+    write_annotations(tmp_path / "r.json", [Video("a", 1, (Event(0, 1, STEMMED[1]),))])
+    write_captions(tmp_path / "p.json", {"a": [Event(0, 1, STEMMED[0])]})
+    command = [sys.executable, "-B", "-m", "eventcap", "score", "../p.json", "../r.json", "--json"]
+    for folder in folders:
+        folder.chmod(0o555)
+        os.utime(folder, (0, 0))
+    # `-m` imports from the working directory first.
+    printed = subprocess.run(command, cwd=packages, stdout=subprocess.PIPE, check=True).stdout
+    assert json.loads(printed)["meteor"] == pytest.approx(STEMMED[2])
+    assert [folder for folder in folders if folder.stat().st_mtime] == []
 
 
 def test_nothing_new_needs_no_java(scorer, monkeypatch):

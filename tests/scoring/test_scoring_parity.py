@@ -3,18 +3,24 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.rouge.rouge import Rouge
+from sacrebleu.metrics import BLEU, CHRF
 
 from benchmarks import plain_scoring
 from eventcap.data.annotations import read_annotations
 from eventcap.data.submission import read_captions
+from eventcap.data.video import Event, Video
 from eventcap.scoring.files import score
+from eventcap.scoring.meteor import Aligner, meteor
 from eventcap.scoring.ngrams import rouge_l
+from eventcap.scoring.paragraphs import paragraph_tallies
 from eventcap.scoring.protocol import Protocol
+from eventcap.scoring.references import References
 
 PHRASES = [
     *["a man", "the guy", "A woman", "two kids", "the children", "is running", "runs", "ran"],
@@ -84,6 +90,40 @@ def test_equals_pycocoevalcap(scorer, plain_meteor, tmp_path, seed, variant, tio
 
     assert min(expected.values()) > 0.1
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-8)
+
+
+def test_the_cut_dictionaries_change_no_alignment(plain_meteor):
+    """Inflections of every kind, each in a call with few others, so that most of WordNet is cut."""
+    pairs = [
+        *[("cars", "automobile"), ("buses", "coach"), ("boxes", "corner"), ("waltzes", "valse")],
+        *[("benches", "terrace"), ("bushes", "shrub"), ("firemen", "firefighter"), ("is", "are")],
+        *[("babies", "infant"), ("closed", "shut"), ("jumped", "leap"), ("making", "create")],
+        *[("talking", "speak"), ("larger", "big"), ("largest", "big"), ("quicker", "speedy")],
+        *[("quickest", "speedy"), ("children", "kids"), ("ran", "operate"), ("cat", "dog")],
+    ]
+    texts = [f"{word} qq" for pair in pairs for word in pair]
+    found = []
+    for part in np.array_split(np.arange(len(texts)).reshape(-1, 2), 4):
+        aligner = Aligner(texts)
+        with aligner.aligning(*part.T):
+            pass
+        found += meteor(aligner.statistics(*part.T)).tolist()
+    own, true = ({n: [text] for n, text in enumerate(texts[side::2])} for side in (0, 1))
+    expected = plain_meteor.compute_score(true, own)[1]
+    assert found == pytest.approx(expected, abs=1e-12)
+    assert min(expected[:-1]) > expected[-1]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([*PHRASES, ".", "1.", ",2", "-"])), min_size=2, max_size=4)
+)
+def test_paragraphs_equal_sacrebleu(sides):
+    events = [(Event(0, 1, " ".join(side)),) for side in sides]
+    truth = References([[Video("a", 1, true)] for true in events[1:]])
+    own, *others = ([" ".join(told.sentence.split())] for (told,) in events)
+    tallies = paragraph_tallies({"a": events[0]}, truth)
+    for tally, metric in zip(tallies, [BLEU(), CHRF()], strict=True):
+        assert tally.statistics.tolist() == metric._extract_corpus_statistics(own, others)
 
 
 @given(*[st.lists(st.sampled_from("abc"), max_size=80).map(" ".join)] * 2)
