@@ -21,6 +21,7 @@ from eventcap.scoring.ngrams import rouge_l
 from eventcap.scoring.paragraphs import paragraph_tallies
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.references import References
+from eventcap.scoring.tokenizer import tokenize
 
 PHRASES = [
     *["a man", "the guy", "A woman", "two kids", "the children", "is running", "runs", "ran"],
@@ -90,6 +91,12 @@ def test_equals_pycocoevalcap(scorer, plain_meteor, tmp_path, seed, variant, tio
 
     assert min(expected.values()) > 0.1
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("case", [str.lower, str.capitalize])
+def test_a_caption_cut_short_is_tokenised_as_among_its_like(case):
+    sentences = [case("a man is holding a."), case("the dog runs.")]
+    assert [[text] for text in tokenize(sentences)] == plain_scoring.tokenized(sentences)
 
 
 def test_the_cut_dictionaries_change_no_alignment(plain_meteor):
