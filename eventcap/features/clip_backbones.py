@@ -12,15 +12,19 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from eventcap.core.errors import EventcapError, some
+from eventcap.core.errors import EventcapError, needs_mmlab, some
 from eventcap.features.backbone import Backbone, pool
 from eventcap.features.config import SEED, C3dStream, ClipStream, FlowStream, I3dNetwork
 from eventcap.features.decoding import Picture, Scaler
 from eventcap.features.weights import WEIGHTS_FILE, fetch, read_tensors, seeded
 from eventcap.features.windows import Framing, Sampling
+from eventcap.features.winograd import WinogradConv
 
 _IMAGENET = ([123.675, 116.28, 103.53], [58.395, 57.12, 57.375])
 _SPORTS_1M = ([104.0, 117.0, 128.0], [1.0, 1.0, 1.0])
+_CLASSIFIERS = ("cls_head.", "fc.", "fc8.", "classifier.")
+# Nine tenths of C3D's arithmetic. Before them channels, and after them frames, are too few to gain.
+_C3D_MIDDLE = ("conv2a", "conv3a", "conv3b", "conv4a", "conv4b")
 
 # transformers' names for the parts of a 2D ResNet, then torchvision's and timm's, as mmaction2's.
 _RENAMES: list[tuple[str, Any]] = [
@@ -77,6 +81,9 @@ def load(stream: ClipStream, checkpoint: Path) -> Backbone:
     lookahead = int(isinstance(stream, FlowStream))
     sampling = Sampling(stream.fps, stream.window, stream.stride, lookahead=lookahead)
     if isinstance(stream, C3dStream):
+        if not torch.cuda.is_available():  # cuDNN picks its own algorithms
+            for layer in map(network.get_submodule, _C3D_MIDDLE):
+                layer.conv = WinogradConv(layer.get_submodule("conv"))
         return Backbone(network, framing, sampling, *_SPORTS_1M, stream.precision)
     network = _Pooled(network, stream.network.pooling)
     if isinstance(stream, FlowStream):
@@ -88,14 +95,8 @@ def load(stream: ClipStream, checkpoint: Path) -> Backbone:
 
 
 def _build(stream: ClipStream, device: str = "cpu") -> nn.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about compiled operators that go unused
-            from mmaction.models.backbones import C3D, ResNet3d
-    except ImportError as error:
-        raise EventcapError(
-            f"mmaction2 does not import ({error}); pip install mmaction2==1.1.0 mmcv-lite==2.0.1, "
-            "and on a server install libGL (Debian: libgl1 libglib2.0-0)"
-        ) from None
+    with needs_mmlab(), warnings.catch_warnings(action="ignore"):  # of unused compiled operators
+        from mmaction.models.backbones import C3D, ResNet3d
     with torch.device(device):
         if isinstance(stream, C3dStream):
             return C3D()
@@ -147,7 +148,7 @@ def _loaded(stream: ClipStream, checkpoint: Path) -> nn.Module:
     state = {
         key.removeprefix("backbone."): tensor.float()
         for key, tensor in read_tensors(checkpoint).items()
-        if tensor.is_floating_point() and not key.startswith(("cls_head.", "fc.", "classifier."))
+        if tensor.is_floating_point() and not key.startswith(_CLASSIFIERS)
     }
     if any(tensor.ndim == 4 for tensor in state.values()):
         state = _inflated(state, wanted)

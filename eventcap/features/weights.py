@@ -1,12 +1,12 @@
 """Where weights come from: a path, a URL, the hub or a seed."""
 
 import hashlib
-import pickle
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ from eventcap.features.config import HUB, SEED
 
 WEIGHTS_FILE = "model.safetensors"
 
+_UNREADABLE = (SafetensorError, UnpicklingError, RuntimeError, EOFError, ValueError, LookupError)
 _HUB_NAME = re.compile(r"hf://(?P<repo>[^/]+/[^/@]+)(?:@(?P<revision>[^/]+))?(?:/(?P<file>.+))?")
 
 
@@ -82,7 +83,7 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if zipped else []
         with torch.serialization.safe_globals([(_Ignored, name) for name in names]):
             content = torch.load(path, map_location="cpu", weights_only=True)
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, ValueError):
+    except _UNREADABLE:
         raise EventcapError(f"{path}: damaged, or not a checkpoint of plain tensors") from None
     state = content.get("state_dict", content) if isinstance(content, dict) else {}
     return {key: value for key, value in state.items() if isinstance(value, Tensor)}

@@ -19,6 +19,7 @@ from eventcap.features.config import C3dStream, I3dNetwork, I3dStream, ImageStre
 from eventcap.features.decoding import frames_at
 from eventcap.features.extractor import Extractor
 from eventcap.features.weights import fetch, from_hub, read_tensors
+from eventcap.features.winograd import WinogradConv
 
 RESNET = "hf://microsoft/resnet-50"
 
@@ -99,6 +100,14 @@ def test_c3d_equals_mmaction2s(real_data, tmp_path):
     assert reference.centred_cosines(rows_of(stream, video, tmp_path), expected).min() > 0.99
 
 
+@pytest.mark.parametrize("frames", [4, 16])
+def test_winograds_convolution_is_torchs(frames):
+    torch.manual_seed(0)
+    conv, clips = torch.nn.Conv3d(3, 5, 3, padding=1), torch.randn(2, 3, frames, 6, 7)
+    with torch.inference_mode():
+        torch.testing.assert_close(WinogradConv(conv)(clips), conv(clips), atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize(
     "variant", ["standard", "heavy", "nl-dot-product", "nl-embedded-gaussian", "nl-gaussian"]
 )
@@ -130,7 +139,11 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
     torch.save({"state_dict": {"a": torch.ones(1)}, "meta": Writes()}, tmp_path / "a.pth")
     assert list(read_tensors(tmp_path / "a.pth")) == ["a"]
     assert not (tmp_path / "written").exists()
-    (tmp_path / "a.pth").write_text("<html>")
+
+
+@pytest.mark.parametrize("text", ["<html>", "error: not found", "https://example.org/a.pth"])
+def test_a_failed_download_is_not_a_checkpoint(tmp_path, text):
+    (tmp_path / "a.pth").write_text(text)
     with pytest.raises(EventcapError, match="damaged"):
         read_tensors(tmp_path / "a.pth")
 
