@@ -1,12 +1,14 @@
 """A data set's feature store, from its videos, imported features and subtitles."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock, Timeout
+
 from eventcap.core.errors import EventcapError, some
-from eventcap.core.files import atomic, write_json
+from eventcap.core.files import atomic, remove, write_json
 from eventcap.core.progress import console, progress
 from eventcap.data.annotations import write_annotations
 from eventcap.data.store import SPEECH, Track, write_stream
@@ -73,7 +75,7 @@ def build_store(
     another store, `pca_from` names that store, whose PCA is then used.
     """
     roster = _Roster(videos, config.max_skipped)
-    with atomic(out) as store, ExitStack() as stack:
+    with _alone(out, cache), atomic(out) as store, ExitStack() as stack:
         readers = {
             name: stack.enter_context(ImportedFeatures(root, stream))
             for name, stream in config.imported.items()
@@ -112,6 +114,23 @@ def build_store(
     if roster.skipped:
         console.print(f"left out {len(roster.skipped)} videos; {out / SKIPPED} says why")
     return roster.skipped
+
+
+@contextmanager
+def _alone(out: Path, cache: Path) -> Iterator[None]:
+    """Wait for any other run, as a killed dvc leaves one; then clear up after killed runs."""
+    cache.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(cache / "lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        console.print(f"waiting for another extraction that uses {cache}")
+        held = lock.acquire()
+    with held:
+        for path in [*out.parent.glob(".partial-*"), *cache.glob("*/.partial-*")]:
+            if path.parent != out.parent or path.name.split("-", 2)[-1] == out.name:
+                remove(path)
+        yield
 
 
 def _cut_tracks(

@@ -13,6 +13,7 @@ from eventcap.data.store import Track
 
 # Everything else in this package can change a row.
 _BOOKKEEPING = {"build", "config", "extracted", "imported", "inputs", "pca", "ray_executor"}
+_BLOCKS, _BLOCK_BYTES = 16, 2**14
 
 
 @cache
@@ -24,11 +25,13 @@ def _code_digest() -> str:
 def file_key(path: Path) -> str:
     """Changes when a video does, but not when its folder moves, and needs no full read."""
     status = path.stat()
+    digest = hashlib.sha256(f"{status.st_size} {status.st_mtime_ns} ".encode())
+    # From all over the file: an archive's videos can share their size, their date and a title.
     with path.open("rb") as file:
-        start = file.read(2**16)
-    return hashlib.sha256(f"{status.st_size} {status.st_mtime_ns} ".encode() + start).hexdigest()[
-        :32
-    ]
+        for block in range(_BLOCKS):
+            file.seek(status.st_size * block // _BLOCKS)
+            digest.update(file.read(_BLOCK_BYTES))
+    return digest.hexdigest()[:32]
 
 
 class RowCache:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.progress import console, progress
@@ -20,7 +19,7 @@ from eventcap.features.pca import Pca
 
 class ExtractedStreams:
     def __init__(self, config: ExtractConfig, store: Path, cache: Path) -> None:
-        self._config, self._cache = config, cache
+        self._config = config
         self._folders = {name: store / name / "source" for name in config.extracted}
         self._streams = {
             name: sources.save_weights(stream, self._folders[name])
@@ -38,19 +37,6 @@ class ExtractedStreams:
 
     def compute(self, files: Mapping[Video, Path]) -> Iterator[tuple[str, str]]:
         """Bring the cache up to date; yield the id and the fault of each video that has one."""
-        self._cache.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._cache / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            console.print(f"waiting for another extraction that uses {self._cache}")
-            lock.acquire()
-        try:
-            yield from self._compute(files)
-        finally:
-            lock.release()
-
-    def _compute(self, files: Mapping[Video, Path]) -> Iterator[tuple[str, str]]:
         jobs: dict[Video, Job] = {}
         for video, path in files.items():
             try:

@@ -1,5 +1,6 @@
 """Where a data set's videos, features and subtitles lie."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -8,19 +9,21 @@ from eventcap.core.errors import EventcapError, some
 from eventcap.data.video import bare_id
 
 VIDEO_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .flv .wmv .ogv .3gp".split()  # noqa: SIM905
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .wmv .ogv .3gp".split()  # noqa: SIM905
 )
 
 
 def list_videos(folder: Path) -> list[Path]:
     """The video files in and below `folder`, by name. Hidden files and folders are passed over."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in VIDEO_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+    videos, seen = [], set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a second link to it, or a loop
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        videos += [Path(parent, name) for name in files if not name.startswith(".")]
+    return sorted(path for path in videos if path.suffix.lower() in VIDEO_SUFFIXES)
 
 
 class VideoFolder:

@@ -38,10 +38,12 @@ def run_on_ray(
         gpus = int("GPU" in resources)
         task = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=0, max_retries=_RETRIES)(_extract)
 
+        errors = ray.exceptions
+
         def outcome(path: Path, result: Any) -> Outcome:
             try:
                 return ray.get(result)
-            except ray.exceptions.WorkerCrashedError:
+            except (errors.WorkerCrashedError, errors.NodeDiedError, errors.OutOfMemoryError):
                 return EventcapError(f"{path}: {_RETRIES + 1} workers in a row died on it")
 
         started: deque[tuple[Path, Any]] = deque()

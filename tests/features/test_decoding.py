@@ -106,6 +106,15 @@ def test_videos_are_found_by_id(tmp_path):
         folder.find("c")
 
 
+def test_linked_folders_are_followed_once(tmp_path):
+    for folder in ("videos", "disk"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "disk/a.mp4").touch()
+    (tmp_path / "videos/train").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk/loop").symlink_to(tmp_path / "videos")
+    assert list_videos(tmp_path / "videos") == [tmp_path / "videos/train/a.mp4"]
+
+
 small = st.integers(1, 6)
 
 

@@ -1,4 +1,8 @@
+import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import psutil
@@ -12,6 +16,7 @@ from eventcap.data.store import FeatureStore
 from eventcap.data.video import Video
 from eventcap.features import ray_executor
 from eventcap.features.build import build_store
+from eventcap.features.cache import file_key
 from eventcap.features.decoding import frames_at
 from eventcap.features.extractor import Extractor
 
@@ -81,6 +86,44 @@ def test_only_what_is_missing_is_computed(root, configure, decoded, write_video,
     for entry in root.glob("cache/*/*"):  # as after a power cut
         entry.write_bytes(entry.read_bytes()[:-1])
     assert computed(configure("rgb"), VIDEOS[:1]) == [("a", "rgb")]
+
+
+KILLED_AT_THE_THIRD_VIDEO = """
+import os, signal, sys
+from pathlib import Path
+from eventcap.data.video import Video
+from eventcap.features import build, cache, config
+
+def save_and_die(tensors, path, metadata, save=cache.save_file):
+    save(tensors, path, metadata)
+    if len(list(path.parent.iterdir())) == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+cache.save_file, root = save_and_die, Path(sys.argv[1])
+settings = config.ExtractConfig.model_validate_json(sys.argv[2])
+videos = [Video("a", 3), Video("b", 5), Video("c", 2), Video("short", 0.1)]
+build.build_store(root, videos, ["a", "b"], settings, root / "store", root / "cache")
+"""
+
+
+def test_a_killed_run_is_resumed_and_leaves_nothing_behind(root, configure, decoded):
+    config = configure("rgb")
+    run = [sys.executable, "-c", KILLED_AT_THE_THIRD_VIDEO, root, config.model_dump_json()]
+    assert subprocess.run(run).returncode == -signal.SIGKILL
+    assert not (root / "store").exists() and len(list(root.rglob(".partial-*"))) == 2
+    build(root, config)
+    assert sorted(decoded) == [("c", "rgb"), ("short", "rgb")]
+    assert not list(root.rglob(".partial-*"))
+    build(root, config, out="unbroken", cache="other")
+    for file in ("rows.f32", "index.json"):
+        assert len({(root / out / "rgb" / file).read_bytes() for out in ("store", "unbroken")}) == 1
+
+
+def test_videos_of_one_size_date_and_opening_are_told_apart(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_bytes(bytes(2**19) + name.encode() * 2**19)
+        os.utime(tmp_path / name, (0, 0))
+    assert file_key(tmp_path / "a") != file_key(tmp_path / "b")
 
 
 def test_a_broken_video_is_named_while_the_rest_go_on(root, configure, decoded):
