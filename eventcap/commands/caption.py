@@ -64,8 +64,8 @@ def caption(
         raise EventcapError(f"--vlm is a setting of {ZERO_SHOT}; leave out it or --model")
     captioner = Model(ZeroShotConfig(vlm=vlm) if vlm else model)
     if items := captioner.gather(inputs, features, report):
-        sources = [*inputs, *(Path(folder) for folder in (model, features) if folder)]
-        destination = Destination(items, form, output, sources, force)
+        data = [Path(folder) for folder in (model, features) if folder]
+        destination = Destination(items, form, output, inputs, force, data)
         console.print(f"model: {captioner.description}")
         captioned = captioner.run(items, features, report)
         if files := destination.write(captioned, captioner.description, report):

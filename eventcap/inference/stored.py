@@ -24,6 +24,8 @@ def stored_footage(
         raise EventcapError(f"{folder}: no such folder of features")
     if any(folder.glob("*/index.json")) or not set(model.streams) <= set(model.manifest.imported):
         store = model.open_store(folder)
+        if model.manifest.speech and not store.speech:
+            raise EventcapError(f"{folder}: holds no speech, but the model reads speech")
         yield lambda video: _fitting(store.footage(video), list(model.streams), folder)
         return
     streams, speech = _layout(model, folder, ids), model.manifest.speech

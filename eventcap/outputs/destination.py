@@ -1,5 +1,6 @@
 """Where `eventcap caption` writes, settled before the work starts and never over a user's file."""
 
+import os
 import re
 import sys
 from collections import Counter
@@ -18,7 +19,10 @@ _SUBTITLES = {"vtt": webvtt, "srt": srt}
 
 
 class Destination:
-    """`output` is a file if it ends in a format's suffix, else a folder. `sources` are read."""
+    """`output` is a file if it ends in a format's suffix, else a folder.
+
+    `sources` are the inputs, and `data` the folders of the model and the features.
+    """
 
     def __init__(
         self,
@@ -27,11 +31,13 @@ class Destination:
         output: Path | None,
         sources: Sequence[Path],
         force: bool,
+        data: Sequence[Path] = (),
     ) -> None:
         suffix = output.suffix.lower() if output and not output.is_dir() else ""
         is_file = suffix[1:] in FORMATS
         self.form = form or (suffix[1:] if is_file else "json")
         self._force, self._sources = force, {path.resolve() for path in sources}
+        self._data = {path.resolve() for path in data}
         self._videos = {item.path.resolve() for item in items if item.path}
         if is_file and suffix[1:] != self.form:
             raise EventcapError(f"{output}: the name does not fit --format {self.form}")
@@ -59,8 +65,7 @@ class Destination:
         """`path`, if it may be written."""
         if path.exists():
             real = path.resolve()
-            # A folder of videos may hold their subtitles; a bundle's or a store's files are data.
-            data = path.suffix == ".json" and not self._sources.isdisjoint(real.parents)
+            data = path.suffix == ".json" and not self._data.isdisjoint(real.parents)
             if real in self._sources or real in self._videos or data:
                 raise EventcapError(f"{path}: is among the inputs; choose another -o")
             if not path.is_file():
@@ -70,6 +75,8 @@ class Destination:
                     f"{path}: exists; choose another -o, or replace it with --force"
                 )
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path.parent, os.W_OK):
+            raise EventcapError(f"{path.parent}: cannot be written to; choose another -o")
         return path
 
     def write(self, items: Iterable[Item], model: str, on_error: OnError) -> list[Path]:

@@ -117,6 +117,8 @@ def test_a_model_that_reads_speech_never_runs_without_it(project, copy, edit_jso
     edit_json(copy / "bundle.json", speech=["speech/{id}.vtt"])
     with pytest.raises(EventcapError, match=r"speech/\{id\}\.vtt: no such files"):
         caption(project / VAL, copy, project)
+    with pytest.raises(EventcapError, match="features: holds no speech"):
+        caption(project / VAL, copy, project / "data/features")
 
 
 def test_one_part_in_both_roles_is_stored_and_loaded_once(project, tmp_path, monkeypatch):

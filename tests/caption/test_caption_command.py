@@ -11,6 +11,7 @@ import eventcap
 from eventcap.api import caption
 from eventcap.data.submission import read_captions
 from eventcap.data.subtitles import read_subtitles
+from eventcap.project.create import create_project
 
 
 @pytest.fixture
@@ -75,6 +76,13 @@ def test_a_users_subtitles_are_replaced_only_by_force(command, project, frames):
     assert read_subtitles(Path("mine/c.srt"))
 
 
+def test_force_replaces_events_kept_beside_their_videos(command, project, frames):
+    shutil.copytree(project / "videos", "mine")
+    Path("mine/events.json").write_text("{}")
+    assert command("mine", *frames, "-o", "mine/events.json", "--force")[0] == 0
+    assert list(read_captions(Path("mine/events.json"))) == ["a", "b", "c", "d"]
+
+
 @pytest.mark.parametrize("target", ["v.json", "link.json", "a.mp4", "bundle/bundle.json"])
 def test_not_even_force_replaces_an_input(command, project, target):
     Path("v.json").write_text(json.dumps({"b": {"duration": 17}}))
@@ -119,17 +127,19 @@ def run_python(code, folder, *arguments):
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
-def test_the_working_directory_alone_decides_whose_code_runs(tmp_path):
-    lab = tmp_path / "lab"
-    for folder in (".dvc", "stages", "eventcap", "models/m"):
-        (lab / folder).mkdir(parents=True)
-    for file in ("dvc.yaml", "eventcap/__init__.py"):
-        (lab / file).touch()
-    (lab / "eventcap/cli.py").write_text("def main(): print('the copy')")
-    code, arguments = "from eventcap.cli import main; main()", ("caption", "a.mp4", "--model")
-    assert run_python(code, lab / "models", *arguments, "m").stdout == "the copy\n"
-    outside = run_python(code, tmp_path, *arguments, lab / "models/m")
-    assert outside.stdout == "" and "not a bundle" in outside.stderr
+def test_the_working_directory_alone_decides_whose_code_runs(tmp_path, project, stored):
+    lab, code = tmp_path / "lab", "from eventcap.cli import main; main()"
+    create_project(lab, "tiny", None)
+    edited = lab / "eventcap/outputs/subtitles.py"
+    edited.write_text(edited.read_text().replace("WEBVTT", "WEBVTT edited"))
+    video = project / "videos/a.mp4"
+    inside = run_python(code, lab / "stages", "caption", video, *stored, "--format", "vtt")
+    assert inside.stdout.startswith("WEBVTT edited\n") and "-->" in inside.stdout
+    assert inside.stderr.count("using the code in") == 1
+    for folder, handed_over in ((lab, True), (tmp_path, False)):
+        mistake = run_python(code, folder, "caption", video, "--model", lab / "models/m")
+        assert mistake.returncode == 1 and "not a bundle" in mistake.stderr
+        assert len(mistake.stderr.splitlines()) == 1 + handed_over
 
 
 @pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("api", "torch")])
