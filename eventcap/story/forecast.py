@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from eventcap.core.config import Config
+from eventcap.core.config import Config, Share
 from eventcap.data.store import Rows
 from eventcap.segments import Spans
 from eventcap.story.timeline import GEOMETRY, Timeline, geometry
@@ -24,6 +24,8 @@ BLOCK = 512
 
 class ForecastConfig(Config):
     sharpness: PositiveFloat  # how fast a training span's say falls as it looks less alike
+    # How much the rest of the video, and a span's place in it, say about the span.
+    context: Share = 1.0
     ridge: float = Field(ge=0.01)
     rank: PositiveInt  # phrases are forecast through this many directions
 
@@ -60,7 +62,7 @@ class Forecast(nn.Module):
         self.register_buffer("means", torch.zeros(phrases + lengths))
 
     def forward(self, described: Tensor) -> Expected:
-        found = self._kernel(described, self.examples) @ self.weights
+        found = self.kernel(described, self.examples) @ self.weights
         phrases, lengths = found.split([self.basis.shape[1], self.sizes[1]], dim=1)
         expected = torch.cat([phrases @ self.basis.T, lengths], dim=1) + self.means
         return Expected(*expected.clamp(min=0).split(self.sizes, dim=1))
@@ -73,7 +75,7 @@ class Forecast(nn.Module):
         ridge = self.config.ridge / groups
         for group in range(groups):
             own = torch.arange(group, len(described), groups)
-            kernel = self._kernel(self.examples[own], self.examples[own])
+            kernel = self.kernel(self.examples[own], self.examples[own])
             kernel.diagonal().add_(ridge)
             factor = torch.linalg.cholesky(kernel)
             centred = targets.index_select(0, own).to_dense().sub_(self.means)
@@ -87,18 +89,18 @@ class Forecast(nn.Module):
             reduced = torch.cat([phrases @ self.basis, lengths], dim=1)
             self.weights[own] = torch.cholesky_solve(reduced, factor) / groups
 
-    def _kernel(self, described: Tensor, examples: Tensor) -> Tensor:
+    def kernel(self, described: Tensor, examples: Tensor) -> Tensor:
         """Spans are alike by their look and their video's, and more so if they also lie alike
         in their videos and differ from them alike."""
+        sharpness, context = self.config.sharpness, self.config.context
         scenes, looks, changes, places = self._parts(examples)
         kernel = scenes.new_empty(len(described), len(examples))
         for rows, block in zip(kernel.split(BLOCK), described.split(BLOCK), strict=True):
             scene, look, change, place = self._parts(block)
-            alike = ((scene @ scenes.T - 1) * self.config.sharpness).exp()
-            alike += ((look @ looks.T - 1) * self.config.sharpness).exp()
-            detail = (
-                0.2 * change @ changes.T + 0.4 * (-(torch.cdist(place, places) ** 2) / 16).exp()
-            )
+            alike = context * ((scene @ scenes.T - 1) * sharpness).exp()
+            alike += (2 - context) * ((look @ looks.T - 1) * sharpness).exp()
+            near = (-(torch.cdist(place, places) ** 2) / 16).exp()
+            detail = context * (0.2 * change @ changes.T + 0.4 * near)
             rows.copy_((alike * (1 + detail) + detail) / 2)
         return kernel
 
