@@ -7,7 +7,7 @@ repro: .venv/installed
 	.venv/bin/dvc repro
 
 test: lint
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -333,16 +333,16 @@ stages:
       cmd: python -m stages.zero_shot ${key}
       params: [data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
-            eventcap/features, eventcap/inference, eventcap/modeling, eventcap/segments.py,
-            eventcap/zero_shot, data/prepared/videos, data/prepared/references, data/features]
+            eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
+            data/prepared/videos, data/prepared/references, data/features]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
     do:
       cmd: python -m stages.score ${key}
-      params: [score, data.name, data.synthetic]
+      params: [score, evaluate.videos, data.name, data.synthetic]
       deps: [stages/__init__.py, stages/common, stages/score.py, eventcap/core, eventcap/data,
-            eventcap/scoring, eventcap/segments.py, data/prepared/videos, data/prepared/events,
+            eventcap/scoring, eventcap/segments.py, "${evaluate.videos}", data/prepared/events,
             data/prepared/references, "data/predictions/${key}", "reports/predictions/${key}.json"]
       outs:
         - reports/metrics/${key}.json: {cache: false}
@@ -370,7 +370,7 @@ stages:
       cmd: python -m stages.supplied ${key}
       params: ["supplied.${key}"]
       deps: [stages/__init__.py, stages/common, stages/supplied.py, eventcap/core, eventcap/data,
-            eventcap/reporting, eventcap/segments.py, "${item.file}", data/prepared/videos]
+            eventcap/segments.py, "${item.file}", data/prepared/videos]
       outs: ["data/proposals/${item.paper}/${key}.json"]
   evaluate:
     foreach:

@@ -113,6 +113,23 @@ paragraph_lstm:
 pair_lstm:
   train: !replace {epochs: 64, batch_size: 16, lr: 5e-4, schedule: step, decay_epochs: 32, patience: 8, precision: auto}
 
+# Unmeasured: the uca settings, scaled to ten times the videos.
+align:
+  best-weak: {cells: 64, components: 64, words: 1000}
+finder:
+  settings:
+    model: {cells: 48, components: 64, members: 3, width: 96, layers: 5, content_dropout: 0.5}
+    proposals: 100
+    train: {epochs: 15, batch_size: 32, lr: 0.003, weight_decay: 0.1, average: 0.995}
+teller:
+  settings:
+    model: {components: 256, width: 384, layers: 3, heads: 6, ffn_width: 1024, dropout: 0.1, input_dropout: 0.3}
+    min_count: 3
+    phrases: 16000
+    forecast: {sharpness: 2.0, ridge: 6.0, rank: 512}
+    search: {beam: 5, max_tokens: 30}
+    train: {epochs: 15, batch_size: 64, lr: 0.001, weight_decay: 0.1, average: 0.998}
+
 caption: !drop [vanilla_v_a_s]
 
 tables:

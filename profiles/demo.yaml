@@ -159,8 +159,9 @@ bmn:
   input: rgb
   model: {length: 40, width: 32, dilations: [1, 2], dropout: 0.0, samples: 8, sampled_width: 32, map_width: 16}
   soft_nms: {keep: 100, sigma: 0.4, low: 0.5, high: 0.9}
-  # The most events is that quantile of the training paragraphs' sentence counts.
-  selection: {max_overlap: 0.5, min_score: 0.1, sentence_quantile: 0.75}
+  # The most events is that quantile of the training paragraphs' sentence counts; an event
+  # lasts at most `max_length` times the video divided by their mean.
+  selection: {max_overlap: 0.5, min_score: 0.1, sentence_quantile: 0.75, max_length: 2}
 
 teacher:
   train: {epochs: 20, batch_size: 8, lr: 5e-3, optimizer: adam, warmup_epochs: 1, schedule: cosine, precision: float32}
@@ -242,8 +243,7 @@ finder:
     inputs: [rgb, flow]
     model: {cells: 32, components: 32, members: 1, width: 48, layers: 3, dropout: 0.1, content_dropout: 0.3}
     choice:
-      recall_weight: 0.7 # more gives more events
-      margin: 0.0 # the share of an event, at each end, that its neighbours may share
+      recall_weight: 0.4 # more gives more events
       max_events: 12
     proposals: 10 # the top ones, which `predict` also captions
     train: {epochs: 10, batch_size: 16, lr: 0.005, optimizer: adamw, weight_decay: 0.05, schedule: cosine, warmup_epochs: 1, average: 0.98}
@@ -257,16 +257,16 @@ teller:
     model: {components: 64, width: 64, layers: 1, heads: 2, ffn_width: 128, dropout: 0.0, input_dropout: 0.1}
     min_count: 1
     phrases: 2000
-    forecast: {sharpness: 1.0, ridge: 1.0, rank: 128}
+    forecast: {sharpness: 1.0, context: 1.0, ridge: 1.0, rank: 128}
     search: {beam: 4, max_tokens: 20}
     consensus: # null decodes the likeliest sentence
       offers: 8 # next words tried
       min_odds: 0.03 # of a word, against the likeliest
-      min_ending: 0.2 # the chance that a sentence is complete
+      min_ending: 0.45 # the chance that a sentence is complete
       fluency: 0.01
       orders: [1, 1, 1, 1] # the worth of phrases of one to four words
       rarity: 1.0
-      brevity: 0.35
+      brevity: 0.5
       length_fit: 1.0
     train: {epochs: 12, batch_size: 32, lr: 0.005, optimizer: adamw, weight_decay: 0.2, schedule: cosine, warmup_epochs: 0.5, average: 0.98}
   models:

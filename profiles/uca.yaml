@@ -14,19 +14,20 @@ glove: {width: 128, epochs: 300, patience: 100}
 captioner:
   settings:
     bimodal:
-      model: {dropout: 0.1, max_width: 128, input_dropout: 0.4, word_width: 128, ffn_width: 384}
+      model: {dropout: 0.1, max_width: 128, input_dropout: 0.8, word_width: 128, ffn_width: 256}
       min_count: 2
-      search: {max_tokens: 50}
-      train: {epochs: 8, lr: 2e-3}
+      search: {max_tokens: 50, no_repeat: 2}
+      train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
     single:
-      model: {dropout: 0.1, max_width: 128, input_dropout: 0.4, ffn_width: 384}
+      model: {layers: 2, dropout: 0.1, max_width: 128, input_dropout: 0.8, ffn_width: 256}
       min_count: 2
-      search: {max_tokens: 50}
-      train: {epochs: 8, lr: 2e-3}
+      search: {max_tokens: 50, no_repeat: 2}
+      train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
     vanilla:
-      model: {dropout: 0.1, max_width: 192, input_dropout: 0.4, ffn_width: 384}
+      model: {dropout: 0.1, max_width: 128, input_dropout: 0.8, ffn_width: 256}
       min_count: 2
-      train: {epochs: 10, lr: 1.5e-3}
+      search: {max_tokens: 50, no_repeat: 2}
+      train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
   models: !keep [visual_only, vanilla_v]
 anchors:
   settings:
@@ -102,25 +103,25 @@ lstm:
   model: {width: 128, dropout: 0.3, max_frames: 16}
   min_count: 3
 paragraph_lstm:
-  vanilla: {epochs: 5, batch_size: 16, lr: 5e-3, clip_norm: 1}
+  vanilla: {epochs: 4, batch_size: 16, lr: 3e-3, clip_norm: 1}
 pair_lstm:
-  train: {epochs: 5, batch_size: 64, lr: 5e-3, clip_norm: 1}
+  train: {epochs: 4, batch_size: 64, lr: 3e-3, clip_norm: 1}
 
 align:
   best-weak: {components: 64}
 finder:
   settings:
-    model: {components: 64}
+    model: {components: 64, members: 3, layers: 4, content_dropout: 0.85}
     proposals: 100
-    train: {epochs: 12, lr: 0.003}
+    train: {epochs: 20, weight_decay: 0.2, unscored_epochs: 14}
 teller:
   settings:
-    model: {components: 192, width: 128, layers: 2, heads: 4, ffn_width: 256, dropout: 0.1, input_dropout: 0.5}
+    model: {components: 192, width: 128, layers: 2, heads: 4, ffn_width: 256, dropout: 0.1, input_dropout: 0.8}
     min_count: 3
     phrases: 6000
     forecast: {sharpness: 3.0, ridge: 10.0, rank: 256}
     search: {beam: 5, max_tokens: 30}
-    train: {epochs: 9, batch_size: 48, lr: 0.003, average: 0.99}
+    train: {epochs: 10, batch_size: 48, lr: 0.003, average: 0.99, unscored_epochs: 6}
 
 caption: !drop [bmt_v_a, vanilla_v_a, vanilla_v_a_s]
 

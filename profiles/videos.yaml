@@ -56,9 +56,25 @@ paragraph_lstm: !replace {}
 pair_lstm:
   models: !replace {}
 
-align: {best-weak: {inputs: [frames]}}
-finder: {settings: {inputs: [frames]}}
-teller: {settings: {inputs: [frames]}}
+align:
+  best-weak: {inputs: [frames], cells: 64, components: 64}
+finder:
+  settings:
+    inputs: [frames]
+    model: {cells: 64, components: 128, members: 2, layers: 4, content_dropout: 0.9}
+    proposals: 100
+    train: {epochs: 30, batch_size: 8, weight_decay: 0.2, unscored_epochs: 20}
+teller:
+  settings:
+    inputs: [frames]
+    model: {components: 256, width: 128, layers: 2, heads: 4, ffn_width: 256, dropout: 0.1, input_dropout: 0.5}
+    min_count: 2
+    phrases: 6000
+    # context: 0 suits videos that are cut from unrelated clips, and 1 those of one scene.
+    forecast: {sharpness: 1.5, context: 0.0, ridge: 0.5, rank: 256}
+    search: {beam: 8, max_tokens: 24}
+    consensus: {fluency: 0.02}
+    train: {epochs: 10, batch_size: 48, lr: 0.003, average: 0.99}
 
 caption: !keep [bmt_v_sm, vanilla_v, vanilla_v_sm]
 recipes: !drop [weak]

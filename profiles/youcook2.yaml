@@ -37,6 +37,24 @@ lstm: {input: rgb;flow}
 paragraph_lstm: !replace {}
 pair_lstm: {models: !replace {}}
 
+# Unmeasured: the uca settings, with a finer grid for its many short steps.
+align:
+  best-weak: {cells: 128, components: 64}
+finder:
+  settings:
+    model: {cells: 100, components: 64, members: 3, width: 64, layers: 6, content_dropout: 0.5}
+    choice: {max_events: 16}
+    proposals: 100
+    train: {epochs: 25, batch_size: 8, lr: 0.003, weight_decay: 0.1, average: 0.99}
+teller:
+  settings:
+    model: {components: 256, width: 192, layers: 2, heads: 4, ffn_width: 512, dropout: 0.1, input_dropout: 0.4}
+    min_count: 2
+    phrases: 8000
+    forecast: {sharpness: 2.0, ridge: 4.0, rank: 256}
+    search: {beam: 5, max_tokens: 24}
+    train: {epochs: 15, batch_size: 48, lr: 0.002, average: 0.995}
+
 caption: !drop [bmt_v_a, vanilla_v_a, ecg, vanilla, pairs_only]
 recipes: !drop [weak]
 

@@ -29,7 +29,7 @@ def main(name: str) -> None:
     # Further files mostly retell the same spans, and each distinct timeline is one example.
     timelines = {(v.id, v.spans.tobytes()): v for v in load_split(paths.EVENTS, "train", store)}
     videos, references = list(timelines.values()), load_references(paths.EVENTS, "heldout")
-    heldout = [video for video in bare(references) if video.id in store]
+    heldout = bare([load_split(paths.EVENTS, "heldout", store)])
     with training_job(f"anchors/{name}", captioner, paths.EVENTS, paths.FEATURES) as job:
         model = build_proposer(Transformer.load(captioner), videos, config)
         encoded = model.encode([store.footage(video) for video in heldout])

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from eventcap.captioning.kinds import load_captioner
-from eventcap.core.config import Config, Name
+from eventcap.core.config import Config, Paper
 from eventcap.data.store import FeatureStore
 from eventcap.data.submission import read_proposals
 from stages.common import paths
@@ -15,7 +15,7 @@ from stages.common.splits import load_split
 
 
 class CaptionRow(Config):
-    paper: Name
+    paper: Paper
     captioner: str
     proposals: str
 

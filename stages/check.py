@@ -1,11 +1,10 @@
 """Before anything trains: every setting, Java, the data folder, and dvc.yaml's dependencies."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 
-from pydantic import NonNegativeInt
-
-from eventcap.core.config import Config, Name, validate
+from eventcap.core.config import Config, Name, Seed, validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml, write_text
 from eventcap.data.dataset import DataConfig, bare, load_dataset
@@ -64,7 +63,7 @@ class _Teller(Config):
 class Params(weak.Blocks):
     """All of params.yaml. A new stage adds its block here."""
 
-    seed: NonNegativeInt
+    seed: Seed
     render: dict[Name, RenderEntry]
     data: DataConfig
     extract: ExtractConfig
@@ -105,10 +104,11 @@ def main() -> None:
 
 
 def setting_faults(params: Params) -> Iterator[str]:
-    for key, name, known in _references(params):
+    for key, name, known in chain(_references(params), weak.references(params, params.extract)):
         if name not in known:
             yield f"{key}: there is no {name}; choose from {', '.join(known) or 'none'}"
-    yield from weak._faults(params, params.extract)
+    yield from weak.name_clashes(params)
+    yield from _input_faults(params)
     if not params.data.synthetic:
         for name in params.extract.seeded:
             yield f"extract.streams.{name}.weights: random weights are for synthetic data alone"
@@ -130,7 +130,30 @@ def missing_data(params: Params) -> Iterator[str]:
         reserved = [video.id for video in bare(dataset.heldout + dataset.val)]
         videos = bare(dataset.train + dataset.heldout + dataset.val)
         yield from missing_inputs(root, videos, params.extract)
-    yield from weak.problems(reserved)
+    else:  # without ids, only the folders can be looked for
+        for name, stream in params.extract.imported.items():
+            if not any((root / pattern).parent.is_dir() for pattern in stream.patterns):
+                yield f"{root / stream.patterns[0]}: no such files, for the stream {name}"
+    yield from weak.missing(params, params.extract, params.seed, reserved)
+
+
+def _input_faults(params: Params) -> Iterator[str]:
+    encoders = {anchors.captioner for anchors in params.anchors.models.values()}
+    for stage, entries in (
+        ("captioner", params.captioner.models),
+        ("captioner_sm", params.captioner_sm),
+    ):
+        for name, entry in entries.items():
+            inputs, settings = entry.inputs, params.captioner.settings.get(entry.settings)
+            where = f"the inputs of {stage}/{name}"
+            if settings and settings.model.kind == "bimodal" and len(inputs) != 2:
+                yield f"{where}: a bi-modal transformer takes two"
+            if SPEECH in stream_names(
+                [expression for expression in inputs if expression != SPEECH]
+            ):
+                yield f"{where}: speech is text, and must be an input of its own"
+            if f"{stage}/{name}" in encoders and (len(inputs) > 2 or SPEECH in inputs):
+                yield f"{where}: anchor heads take one or two inputs, and no speech"
 
 
 def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:
@@ -141,6 +164,7 @@ def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:
 
     streams = list(params.extract.streams)
     yield "codebook.stream", params.codebook.stream, streams
+    yield from (("anchors.settings.kernels", s, streams) for s in params.anchors.settings.kernels)
     readable = streams + [SPEECH] * bool(params.extract.speech)
     for block, entries, known in (
         ("captioner.models", params.captioner.models, readable),
@@ -171,8 +195,14 @@ def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:
     )
     for name, anchors in params.anchors.models.items():
         yield f"anchors.models.{name}.captioner", anchors.captioner, transformers
+    wu = [*params.teacher_data, *params.student.models, *params.supervised_bmn, *params.pairing]
+    written = parts(estevam=params.anchors.models, wu=wu)
+    written += [f"{supplied.paper}/{name}" for name, supplied in params.supplied.items()]
     for name, row in params.caption.items():
         yield f"caption.{name}.captioner", row.captioner, captioners
+        if Path(row.proposals).is_relative_to(paths.PROPOSALS):
+            files = [f"{paths.PROPOSALS.as_posix()}/{proposer}.json" for proposer in written]
+            yield f"caption.{name}.proposals", row.proposals, files
     for name, recipe in params.recipes.items():
         yield f"recipes.{name}.proposer", recipe.proposer, proposers
         yield f"recipes.{name}.captioner", recipe.captioner, captioners

@@ -1,19 +1,16 @@
 """Score every row of one paper beside the video-blind row, with bootstrap intervals."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from eventcap.core.errors import EventcapError
 from eventcap.core.files import write_json
-from eventcap.data.annotations import read_annotations
 from eventcap.data.video import Event, Video
-from eventcap.reporting.evaluation import EvaluateConfig, Evaluation, Rows, headlines, subset
+from eventcap.reporting.evaluation import EvaluateConfig, Evaluation, Rows, headlines
 from eventcap.reporting.results import save_results
 from eventcap.segments import equal_parts
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_references, load_split
+from stages.common.splits import load_split, scored_references
 from stages.reports.rows import distinct, entries, event_files, of_paper
 from stages.weak.paths import EMBEDDINGS
 
@@ -49,9 +46,7 @@ def evenly_timed(video: Video) -> Video:
 
 def main(paper: str) -> None:
     config = load_params("evaluate", EvaluateConfig)
-    references = subset(load_references(), read_annotations(Path(config.videos)))
-    if not all(references):
-        raise EventcapError(f"{config.videos}: shares no video with one of the validation files")
+    references = scored_references(config.videos)
     # A set of paragraphs alone gives the blind row nothing better to learn from.
     train = load_split(paths.EVENTS, "train")
     train = train or [evenly_timed(video) for video in load_split(paths.PARAGRAPHS, "train")]

@@ -2,20 +2,23 @@
 
 from eventcap.core.files import write_json
 from eventcap.core.progress import console
+from eventcap.data.dataset import bare
 from eventcap.data.submission import read_captions
-from eventcap.scoring.blind import BlindCaptions
+from eventcap.scoring.blind import BlindCaptions, BlindProposals
+from eventcap.scoring.proposals import score_proposals
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.scorer import Scorer
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_references, load_split
+from stages.common.splits import load_split, scored_references
 
 HEADLINE = ("meteor", "cider", "soda_c", "f1")
 
 
 def main(name: str) -> None:
-    protocol, references = load_params("score", Protocol), load_references()
+    protocol = load_params("score", Protocol)
+    references = scored_references(load_params("evaluate.videos", str))
     data = {"data": load_params("data.name", str), "synthetic": load_params("data.synthetic", bool)}
     row = paths.RECIPE_CAPTIONS / name
     true = [read_captions(row / f"true_{number}.json") for number in range(1, len(references) + 1)]
@@ -31,14 +34,17 @@ def main(name: str) -> None:
         # Training data for a weak recipe may have no times, and then nothing fits a baseline.
         if train := load_split(paths.EVENTS, "train"):
             blind = BlindCaptions.fit(train, protocol)
-            events = blind.events(load_split(paths.VIDEOS, "val"))
+            events = blind.events(bare(references))
             told = [blind.true_segments(videos) for videos in references]
             others["blind"] = scorer.captions(events, references, protocol)
             others["blind_true_segments"] = scorer.true_segments(told, references, protocol)
+            parts = BlindProposals.fit_partitions(train, protocol).propose(bare(references))
+            others["blind_proposals"] = score_proposals(parts, references, protocol, recall=None)
     summaries = {key: other.summary() for key, other in others.items()}
     write_json(paths.METRICS / f"{name}.json", scores.summary() | data | summaries)
     headline = {key: round(scores.metrics()[key], 2) for key in HEADLINE}
-    write_json(paths.HEADLINES / f"{name}.json", {name: headline})
+    label = {"data": "synthetic"} if data["synthetic"] else {}
+    write_json(paths.HEADLINES / f"{name}.json", label | {name: headline})
     for label, own in ({"selected events": scores} | others).items():
         figures = [f"{key} {value:.2f}" for key, value in own.metrics().items() if key in HEADLINE]
         console.print(f"{name}, {label.replace('_', ' ')}:".ljust(36), "  ".join(figures))

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from eventcap.core.config import Config
+from eventcap.core.config import Config, Paper
 from eventcap.core.errors import EventcapError
 from eventcap.data.submission import read_proposals, write_proposals
 from eventcap.data.video import bare_id
-from eventcap.reporting.results import Paper
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params

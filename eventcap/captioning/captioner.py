@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from eventcap.captioning.search import Decoding, SearchConfig, search
 from eventcap.core.config import Config
+from eventcap.core.errors import EventcapError
 from eventcap.core.progress import progress
-from eventcap.data.store import Footage
+from eventcap.data.store import SPEECH, Footage
 from eventcap.data.text import Vocabulary
 from eventcap.data.video import Event
 from eventcap.modeling.batching import sorted_batches
@@ -29,9 +30,9 @@ class Segment(NamedTuple):
 
     @property
     def length(self) -> int:
-        """How many rows it has of the first input."""
+        """How many rows, or cues of speech, it has of the first input."""
         first = self.view.place(self.span)[0]
-        return first[1] - first[0]
+        return len(first) + 1 if self.view.inputs.expressions[0] == SPEECH else first[1] - first[0]
 
 
 class CaptionerSpec(Config):
@@ -46,6 +47,8 @@ class Captioner(Part):
 
     def __init__(self, spec: CaptionerSpec, inputs: Inputs) -> None:
         super().__init__(spec, inputs)
+        if not spec.words:
+            raise EventcapError("no training word occurs often enough; lower min_count")
         self.vocabulary = Vocabulary(spec.words)
 
     def sources(self, segments: Sequence[Segment]) -> list[Padded]:

@@ -3,10 +3,10 @@
 Shapes: B segments still being decoded, K hypotheses of each, W vocabulary.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol
 
 import torch
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor
 
 from eventcap.core.config import Config
@@ -18,6 +18,8 @@ NEVER = -float("inf")
 class SearchConfig(Config):
     beam: PositiveInt
     max_tokens: PositiveInt
+    # No run of this many tokens comes twice in a sentence. The papers have no such rule.
+    no_repeat: Annotated[int, Field(ge=2)] | None = None
 
 
 class Decoding(Protocol):
@@ -49,6 +51,8 @@ def search(
     for length in range(1, config.max_tokens + 1):
         steps = decoding.step(tokens[..., -1]).float().log_softmax(-1)
         steps[..., [PAD, UNKNOWN, START] + [END] * (length == 1)] = NEVER
+        if config.no_repeat and length > config.no_repeat:
+            steps.scatter_(2, _repeating(tokens, config.no_repeat), NEVER)
         live, beam, words = steps.shape
         totals = steps.add_(scores[..., None]).flatten(1)
         scores, choices = totals.topk(min(config.beam, beam * words))
@@ -71,3 +75,10 @@ def search(
         decoding.keep(going if len(going) < live else None, parents[going])
         segments, tokens, scores, to_beat = (x[going] for x in (segments, tokens, scores, to_beat))
     return [sorted(sentences, reverse=True)[:best] for sentences in found]
+
+
+def _repeating(tokens: Tensor, size: int) -> Tensor:
+    """The next tokens that would complete a run that a hypothesis already has, among padding."""
+    runs = tokens.unfold(2, size, 1)
+    begun = (runs[..., :-1] == tokens[..., None, 1 - size :]).all(dim=-1)
+    return runs[..., -1].where(begun, PAD)

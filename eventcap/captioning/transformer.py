@@ -24,7 +24,6 @@ from eventcap.captioning.decoder import (
 from eventcap.captioning.encoder import Encoder
 from eventcap.captioning.search import Decoding
 from eventcap.core.config import Rate
-from eventcap.core.errors import EventcapError
 from eventcap.data.store import SPEECH, Rows
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded, Shape, xavier_linear
@@ -46,9 +45,6 @@ class TransformerSpec(CaptionerSpec):
 
 
 def build_encoder(config: TransformerConfig, inputs: Inputs) -> Encoder:
-    bimodal = config.kind == "bimodal"
-    if bimodal and len(inputs.expressions) != 2:
-        raise EventcapError(f"a bi-modal transformer takes two inputs, not {inputs.expressions}")
     entries: list[nn.Module] = []
     widths = []
     for expression, size in zip(inputs.expressions, inputs.widths, strict=True):
@@ -59,7 +55,7 @@ def build_encoder(config: TransformerConfig, inputs: Inputs) -> Encoder:
             widths.append(min(size, config.max_width or size))
             narrowing = [Dropout(config.input_dropout), xavier_linear(size, widths[-1])]
             entries.append(nn.Sequential(*narrowing if widths[-1] < size else ()))
-    return Encoder(entries, widths, config, crossed=bimodal)
+    return Encoder(entries, widths, config, crossed=config.kind == "bimodal")
 
 
 class Transformer(Captioner):

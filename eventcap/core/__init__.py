@@ -1,1 +1,1 @@
-"""What every part needs: errors, typed settings, safe files, progress bars."""
+"""What every part needs: errors, typed settings, safe files, progress bars, the device."""

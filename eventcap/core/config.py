@@ -1,9 +1,18 @@
 """Typed settings that refuse unknown keys and impossible values."""
 
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from typing_extensions import TypeForm
 
 from eventcap.core.errors import EventcapError
@@ -14,6 +23,17 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 # Names become folders and DVC stage names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Paper = Literal["estevam", "wu", "ours"]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+def _within(path: str) -> str:
+    if Path(path).is_absolute() or ".." in Path(path).parts:
+        raise ValueError(f"{path} must lie within the set's root, which is all that DVC tracks")
+    return path
+
+
+InRoot = Annotated[str, AfterValidator(_within)]
 
 
 class Config(BaseModel):

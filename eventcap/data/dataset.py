@@ -9,12 +9,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from eventcap.core.config import Config
+from eventcap.core.config import Config, InRoot
 from eventcap.core.errors import EventcapError, some
 from eventcap.data.annotations import read_annotations
 from eventcap.data.video import Event, Video, bare_id
 
-Files = Annotated[list[str], Field(min_length=1)]
+Files = Annotated[list[InRoot], Field(min_length=1)]
 
 
 class DataConfig(Config):
@@ -24,7 +24,7 @@ class DataConfig(Config):
     train: Files
     val: Files
     heldout: float = Field(gt=0, lt=1)
-    word_vectors: str | None
+    word_vectors: InRoot | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,11 @@ def bare(files: Iterable[Iterable[Video]]) -> list[Video]:
         for video in videos:
             found.setdefault(bare_id(video.id), Video(video.id, video.duration))
     return list(found.values())
+
+
+def subset(files: Iterable[Iterable[Video]], videos: Iterable[Video]) -> list[list[Video]]:
+    kept = {bare_id(video.id) for video in videos}
+    return [[video for video in file if bare_id(video.id) in kept] for file in files]
 
 
 def untimed(video: Video) -> Video:

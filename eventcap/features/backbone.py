@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from eventcap.core.device import default_device, has_fast_bfloat16
 from eventcap.data.store import Rows
 from eventcap.features.windows import Batch, Framing, Sampling
 
@@ -37,8 +38,9 @@ class Backbone:
     inputs: Inputs = _pictures
 
     def __post_init__(self) -> None:
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        half = self.precision == "bfloat16" or (self.precision == "auto" and _has_bfloat16())
+        self.device = default_device()
+        fast = self.precision == "auto" and has_fast_bfloat16(self.device)
+        half = fast or self.precision == "bfloat16"
         self.dtype = torch.bfloat16 if half else torch.float32
         _fold_batch_norms(self.network.eval().requires_grad_(False))
         self.network.to(self.device, self.dtype)
@@ -73,13 +75,6 @@ def pool(maps: Tensor, pooling: str) -> Tensor:
     """(clips, channels, ...) to (clips, channels)."""
     places = maps.movedim(1, -1).flatten(1, -2).float()
     return places.mean(1) if pooling == "mean" else places.amax(1)
-
-
-def _has_bfloat16() -> bool:
-    """Whether the hardware computes in bfloat16: emulating it is slower than float32."""
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _fold_batch_norms(network: nn.Module) -> None:

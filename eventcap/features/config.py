@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from eventcap.core.config import Config, Name, Share
+from eventcap.core.config import Config, InRoot, Name, Share
 
 SEED = "seed:"
 HUB = "hf://"
@@ -27,7 +27,7 @@ def _well_formed(weights: str) -> str:
     return weights
 
 
-Pattern = Annotated[str, AfterValidator(_names_a_video)]
+Pattern = Annotated[InRoot, AfterValidator(_names_a_video)]
 Weights = Annotated[str, Field(min_length=1), AfterValidator(_well_formed)]
 Side = Annotated[int, Field(ge=16, le=1024)]
 Frames = Annotated[int, Field(ge=1, le=1024)]
@@ -39,8 +39,9 @@ class ImportedStream(Config):
     """Rows that something else made. `family` names it, so that bundles can refuse other rows."""
 
     kind: Literal["imported"]
-    files: str | Annotated[list[str], Field(min_length=1)]
-    dataset: Pattern | None = None  # the array's name, where `files` are HDF5
+    files: InRoot | Annotated[list[InRoot], Field(min_length=1)]
+    # The array's name, where `files` are HDF5.
+    dataset: Annotated[str, AfterValidator(_names_a_video)] | None = None
     family: str = Field(min_length=1)
     width: PositiveInt
     stride: PositiveFloat | None = None  # seconds; None is each video's duration / rows
@@ -160,7 +161,7 @@ AnyStream = Annotated[ImportedStream | ExtractedStream, Field(discriminator="kin
 class ExtractConfig(Config):
     """`videos`, `speech` and imported `files` are relative to the data set's folder."""
 
-    videos: str | None = None
+    videos: InRoot | None = None
     speech: list[Pattern] = Field(default=[])  # a video's subtitles are the first that exists
     executor: Literal["local", "ray"] = "local"
     ray_address: str | None = None  # None starts Ray on this machine

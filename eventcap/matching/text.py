@@ -93,8 +93,8 @@ def _load(config: TextConfig) -> tuple[Any, Any, TextConfig]:
     import transformers
     from safetensors import SafetensorError
 
+    from eventcap.core.device import default_device, has_fast_bfloat16
     from eventcap.features.weights import from_hub
-    from eventcap.modeling.device import default_device, has_fast_bfloat16
 
     if missing := config.missing():
         raise EventcapError(missing[0])

@@ -1,1 +1,1 @@
-"""What all models share: saving, inputs, layers, the device."""
+"""What all models share: saving, inputs, layers, batches."""

@@ -124,8 +124,6 @@ class Inputs:
         widths = {name: stream.width for name, stream in self.spec.streams.items()}
         if self.descriptor:
             widths[SM] = self.descriptor.vectors.shape[1]
-        if SPEECH in stream_names([expression]):
-            raise EventcapError(f"{expression}: speech is text, and must be an input of its own")
         for term in terms(expression):
             if len({widths[name] for name in term}) > 1:
                 found = " and ".join(str(widths[name]) for name in term)

@@ -10,9 +10,9 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from eventcap.core.config import Config, validate
+from eventcap.core.device import default_device
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import atomic, read_json, write_json
-from eventcap.modeling.device import default_device
 from eventcap.modeling.inputs import Inputs
 
 

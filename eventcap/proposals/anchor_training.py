@@ -11,7 +11,6 @@ from sklearn.cluster import KMeans
 
 from eventcap.captioning.transformer import Transformer
 from eventcap.core.config import Config, Share
-from eventcap.core.errors import EventcapError
 from eventcap.data.store import Footage
 from eventcap.data.video import Video
 from eventcap.modeling.batching import Indices
@@ -76,8 +75,6 @@ def build_proposer(
     captioner: Transformer, videos: Sequence[Video], config: AnchorConfig
 ) -> AnchorProposer:
     inputs, streams = captioner.inputs, []
-    if len(inputs.expressions) > 2 or inputs.spec.speech_words:
-        raise EventcapError(f"anchor heads take one or two streams of rows: {inputs.expressions}")
     lengths = np.concatenate([np.diff(video.spans)[:, 0] for video in videos])
     for index, count in enumerate(config.anchors[: len(inputs.expressions)]):
         clock = inputs.clock(index)

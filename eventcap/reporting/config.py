@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from eventcap.core.config import Config, Name
-from eventcap.reporting.results import BLIND, BLIND_LABEL, Paper, View
+from eventcap.core.config import Config, Name, Paper
+from eventcap.reporting.results import BLIND, BLIND_LABEL, View
 
 _SPANS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _TEXT = {f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)}

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -44,11 +44,6 @@ class Rows:
     captions: Mapping[str, Path] = field(default_factory=dict)  # top.json, true_1.json...
     events: Mapping[str, Path] = field(default_factory=dict)
     embeddings: Mapping[str, Path] = field(default_factory=dict)
-
-
-def subset(references: Sequence[Sequence[Video]], videos: Collection[Video]) -> list[list[Video]]:
-    kept = {bare_id(video.id) for video in videos}
-    return [[video for video in file if bare_id(video.id) in kept] for file in references]
 
 
 class Evaluation:

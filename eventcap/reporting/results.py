@@ -14,7 +14,6 @@ from safetensors.numpy import load_file, save_file
 
 from eventcap.core.files import atomic, read_json, write_json
 
-Paper = Literal["estevam", "wu", "ours"]
 # The ways in which a row can be scored. A table's column is VIEW.METRIC.
 View = Literal["gt", "learned", "events", "proposals", "ranking", "to_text", "to_video"]
 

@@ -13,10 +13,10 @@ from rich.progress import Progress
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 
+from eventcap.core.device import default_device, has_fast_bfloat16
 from eventcap.core.errors import EventcapError, needs_mmlab
 from eventcap.core.progress import console
 from eventcap.modeling.batching import Indices, shuffled_batches
-from eventcap.modeling.device import default_device, has_fast_bfloat16
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History, State
 

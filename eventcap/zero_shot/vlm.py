@@ -13,11 +13,11 @@ import transformers
 from safetensors import SafetensorError
 from torch import Tensor
 
+from eventcap.core.device import default_device, has_fast_bfloat16
 from eventcap.core.errors import EventcapError
 from eventcap.features.decoding import Picture
 from eventcap.features.image_backbones import quiet_transformers
 from eventcap.features.windows import Framing
-from eventcap.modeling.device import default_device, has_fast_bfloat16
 from eventcap.zero_shot.config import ZeroShotConfig
 
 _IMAGE, _BORDER, _END = "<image>", "<fake_token_around_image>", "<end_of_utterance>"

@@ -1,10 +1,10 @@
 """The `recipes` block: which trained parts make each bundle."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from eventcap.core.config import Config
+from eventcap.core.config import Config, Paper
 
 PartName = Annotated[str, Field(pattern=r"^[\w-]+/[\w-]+$")]  # STAGE/NAME
 
@@ -12,4 +12,4 @@ PartName = Annotated[str, Field(pattern=r"^[\w-]+/[\w-]+$")]  # STAGE/NAME
 class RecipeConfig(Config):
     proposer: PartName
     captioner: PartName
-    paper: Literal["estevam", "wu", "ours"]
+    paper: Paper

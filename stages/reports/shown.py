@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import get_args
 
+from eventcap.core.config import Paper
 from eventcap.data.submission import read_captions
 from eventcap.reporting.config import TablesConfig
 from eventcap.reporting.examples import Examples
-from eventcap.reporting.results import Paper, Results, data_label, load_results
+from eventcap.reporting.results import Results, data_label, load_results
 from stages.common import paths
 from stages.common.params import load_params
 from stages.common.splits import load_references

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from pydantic import NonNegativeInt
-
 from eventcap.core.config import Config, Name
 from eventcap.corpora.images import ImageSet
 from eventcap.corpora.teachers import TeacherSet
@@ -13,7 +11,6 @@ from eventcap.matching.text import TextConfig
 from eventcap.modeling.inputs import stream_names
 from eventcap.proposals.distillation import DistillationConfig, StudentConfig
 from eventcap.training.config import TrainConfig
-from stages.common.params import PARAMS, load_params
 from stages.pair_lstm import PairLstmConfig
 from stages.pairing import PairingConfig
 from stages.pretrained_matcher import Pretraining
@@ -68,31 +65,26 @@ class Blocks(Config):
     pair_lstm: _PairLstm
 
 
-def problems(reserved: Collection[str]) -> list[str]:
-    """A line for each broken reference in the params, and for each thing that the teachers' and
-    images' folders lack. `reserved` holds the ids of the validation and held-out videos."""
-    fields = Blocks.model_fields.items()
-    blocks = Blocks.model_validate({k: load_params(k, f.annotation or object) for k, f in fields})
-    extract, seed = load_params("extract", ExtractConfig), load_params("seed", NonNegativeInt)
-    lines = [f"{PARAMS}: {fault}" for fault in _faults(blocks, extract)]
+def missing(
+    blocks: Blocks, extract: ExtractConfig, seed: int, reserved: Collection[str]
+) -> Iterator[str]:
+    """What the teachers' and images' folders lack. `reserved` holds the ids of the validation and
+    held-out videos."""
     for teacher in blocks.teacher_data.values():
-        lines += teacher.missing(extract, stream_names([blocks.bmn.input]), reserved)
+        yield from teacher.missing(extract, stream_names([blocks.bmn.input]), reserved)
     for images in blocks.image_features.values():
-        lines += images.missing(seed)
-    return lines + blocks.text_features.missing()
+        yield from images.missing(seed)
+    yield from blocks.text_features.missing()
 
 
-def _faults(blocks: Blocks, extract: ExtractConfig) -> Iterator[str]:
-    for key, name, known in _references(blocks, extract):
-        if name not in known:
-            yield f"{key}: there is no {name}; choose from {', '.join(known) or 'none'}"
+def name_clashes(blocks: Blocks) -> Iterator[str]:
     proposers = blocks.teacher_data, blocks.student.models, blocks.supervised_bmn, blocks.pairing
     for name, count in Counter(name for group in proposers for name in group).items():
         if count > 1:
             yield f"{name}: teachers, students, pairings and supervised models need distinct names"
 
 
-def _references(
+def references(
     blocks: Blocks, extract: ExtractConfig
 ) -> Iterator[tuple[str, str, Collection[str]]]:
     """Each key that names something, with the name and the names that exist."""

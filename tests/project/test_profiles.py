@@ -57,6 +57,11 @@ def test_each_profile_is_valid(profile):
         ("lstm: {model: {dropout: 1.5}}", "lstm.model.dropout: Input should be less than 1"),
         ("codebook: {stream: rbg}", "codebook.stream: there is no rbg"),
         ("captioner_sm: !drop [vanilla_v_sm]", "there is no captioner_sm/vanilla_v_sm"),
+        ("anchors: {settings: {kernels: {rbg: [1]}}}", "kernels: there is no rbg"),
+        ("caption: {ecg: {paper: woo}}", "caption.ecg.paper"),
+        ("caption: {ecg: {proposals: data/proposals/wu/x.json}}", "ecg.proposals: there is no"),
+        ("captioner_sm: {bmt_v_sm: {inputs: [sm]}}", "a bi-modal transformer takes two"),
+        ("data: {word_vectors: ../glove.txt}", "word_vectors: ../glove.txt must lie within"),
         ("data: {synthetic: false}", "extract.streams.rgb.weights: random weights"),
     ],
 )

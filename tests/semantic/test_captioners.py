@@ -10,7 +10,7 @@ from eventcap.captioning.captioner import Segment
 from eventcap.captioning.decoder import DecoderLayer
 from eventcap.captioning.kinds import load_captioner
 from eventcap.captioning.learning import smoothed_divergence
-from eventcap.captioning.search import search
+from eventcap.captioning.search import SearchConfig, search
 from eventcap.core.errors import EventcapError
 from eventcap.data.text import END, PAD, START, UNKNOWN
 from eventcap.modeling.layers import Padded, Shape, positions
@@ -88,6 +88,21 @@ def test_a_segment_s_output_does_not_depend_on_its_batch(make_captioner, footage
     spans = [equal_parts(video.duration, 3) for video in footage]
     singly = [model.caption([video], [own])[0] for video, own in zip(footage, spans, strict=True)]
     assert model.caption(footage, spans) == singly
+
+
+def test_no_repeat_bans_exactly_the_repeated_runs(make_captioner, footage):
+    model = make_captioner("vanilla", ["rgb"], max_tokens=20, words="abcd")
+    model.generator[0].bias.data[END] -= 20
+    segment, tokens = segments_of(model, footage)[0], []
+    assert len(set(itertools.pairwise(model.sentences([segment])[0][0].split()))) < 12
+    while len(tokens) < 8:
+        used = set(itertools.pairwise(tokens))
+        allowed = [word for word in range(4, 8) if (*tokens[-1:], word) not in used] or [END]
+        tokens.append(max(allowed, key=next_word(model, segment, tokens).__getitem__))
+    config = SearchConfig(beam=1, max_tokens=8, no_repeat=2)
+    with torch.no_grad():
+        [[found]] = search(model.start(model.sources([segment])), 1, config, CPU)
+    assert found.tokens == list(itertools.takewhile(END.__ne__, tokens))
 
 
 def test_a_story_never_repeats_a_sentence(make_captioner, footage):

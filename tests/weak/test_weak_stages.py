@@ -12,8 +12,9 @@ from safetensors.numpy import load_file
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.submission import read_proposals
+from eventcap.features.config import ExtractConfig
 from stages.common import params
-from stages.weak.checks import problems
+from stages.weak import checks
 
 STAGES = [
     "prepare",
@@ -54,6 +55,16 @@ def fresh(project, folder, *changes):
     (folder / "params.yaml").write_text(text)
     params._all_params.cache_clear()
     return folder
+
+
+def problems():
+    keys = checks.Blocks.model_fields
+    blocks = checks.Blocks(**{key: params.load_params(key, object) for key in keys})
+    extract = params.load_params("extract", ExtractConfig)
+    broken = [
+        f"no {name}" for _, name, known in checks.references(blocks, extract) if name not in known
+    ]
+    return [*broken, *checks.name_clashes(blocks), *checks.missing(blocks, extract, 0, [])]
 
 
 def read(path):
@@ -133,13 +144,13 @@ def test_a_teacher_with_other_features_is_refused(project, tmp_path):
 
 def test_the_check_lists_every_broken_name_and_missing_file(project, tmp_path):
     with chdir(fresh(project, tmp_path / "sound")):
-        assert problems([]) == []
+        assert problems() == []
     changes = ("[action, highlight]", "[action, hilight]"), ("start: vanilla", "start: plain")
     with chdir(fresh(project, tmp_path / "broken", *changes)):
         shutil.rmtree("data/demo/images/images")
         Path("data/demo/action/videos/action0001.mp4").unlink()
         Path("data/demo/highlight/annotations.json").unlink()
-        found = problems([])
+        found = problems()
     expected = [
         "no hilight",
         "no plain",
