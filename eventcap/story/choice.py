@@ -22,7 +22,8 @@ def choose_events(spans: Cells, precision: Floats, recall: Floats, config: Choic
     starts, ends = spans[by_end].T
     # How many spans have ended by the time that each one starts.
     before = np.searchsorted(ends, starts, side="right")
-    best, chosen = -np.inf, []
+    best = -np.inf
+    chosen: list[np.intp] = []
     for count in range(1, config.max_events + 1):
         gains = (precision / count + config.recall_weight * recall)[by_end]
         totals = [gains]  # totals[k][i]: the best of k + 1 spans, of which i is the last

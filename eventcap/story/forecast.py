@@ -41,7 +41,7 @@ def describe(timeline: Timeline, spans: Spans) -> Rows:
     """B, VIEWS * C + GEOMETRY: the video's mean, the span's departure from it, and its place."""
     span = timeline.departures(*spans.T)
     scene = np.broadcast_to(timeline.mean, span.shape)
-    return np.concatenate([scene, span, geometry(*spans.T, timeline.duration)], axis=1)
+    return np.hstack([scene, span, geometry(spans[:, 0], spans[:, 1], timeline.duration)])
 
 
 class Forecast(nn.Module):
