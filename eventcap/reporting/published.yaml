@@ -8,7 +8,7 @@
 estevam-1:
   notes:
     - Estevam et al., Table 1, on the 4,483 and 4,453 validation videos that were still available.
-    - Their evaluator is the 2021 variant.
+    - &variant Their evaluator is the 2021 variant, so compare their learned METEOR with ours under that one.
   columns: [gt.bleu_3, gt.bleu_4, gt.meteor, learned.bleu_3, learned.bleu_4, learned.meteor]
   rows:
     Visual only: [3.77, 1.66, 10.29, 2.85, 1.30, 7.47]
@@ -33,7 +33,7 @@ estevam-2:
 estevam-3:
   notes:
     - Estevam et al., Table 3, probably on MDVC's 1,374 and 1,368 validation videos with speech.
-    - Their evaluator is the 2021 variant.
+    - *variant
   columns: [gt.bleu_3, gt.bleu_4, gt.meteor, gt.rouge_l, gt.cider,
             learned.bleu_3, learned.bleu_4, learned.meteor, learned.rouge_l, learned.cider]
   rows:
@@ -105,7 +105,7 @@ wu-4:
 
 wu-5:
   notes:
-    - Wu et al., Table 5. They name no direction, so the columns' group is a guess.
+    - Wu et al., Table 5. They name no direction; video to paragraph is a guess.
     - An R@1 above 50 gives a MedR of 1 under the standard definition, used above.
   columns: [to_text.r_1, to_text.medr]
   rows:

@@ -21,6 +21,19 @@ _LATEX = str.maketrans(
     | {"±": r"$\pm$", "−": "$-$", "–": "--", "“": "``", "”": "''"}
 )
 
+# Markdown has one line of headings. Each of these words gets a letter, and a place in the legend.
+_SHORT = {
+    "GT proposals": ("GT", "true segments"),
+    "Learned proposals": ("L", "learned proposals"),
+    "Selected events": ("E", "selected events"),
+    "Video to paragraph": ("V→P", "video to paragraph"),
+    "Paragraph to video": ("P→V", "paragraph to video"),
+    "BLEU-": ("B", "BLEU"),
+    "METEOR": ("M", "METEOR"),
+    "ROUGE-L": ("R", "ROUGE-L"),
+    "CIDEr": ("C", "CIDEr"),
+}
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -63,13 +76,11 @@ class Sheet:
 
     def markdown(self) -> str:
         parts = [f"### {_markdown(self.title)}"]
+        headings, legend = self._one_line_headings()
+        parts.append(legend)
         for block in self.blocks:
             cells = block.cells.map(_markdown_cell).rename(index=_markdown)
-            grouped = len(block.groups) > 1 or block.kind == "ablation"
-            cells.columns = [
-                _markdown(f"{group}: {heading}" if grouped else heading)
-                for group, heading in block.cells.columns
-            ]
+            cells.columns = [_markdown(headings[column]) for column in block.cells.columns]
             alignment = ["left"] + ["right"] * len(cells.columns)
             parts += [
                 f"**{_markdown(block.heading)}**",
@@ -77,6 +88,19 @@ class Sheet:
                 "\n".join(f"- {_markdown(note)}" for note in block.notes),
             ]
         return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _one_line_headings(self) -> tuple[dict[tuple[str, str], str], str]:
+        """A heading for each column, and the legend of their abbreviations."""
+        columns = [column for block in self.blocks for column in block.cells.columns]
+        if self.blocks[0].kind == "ablation":
+            return {column: ".".join(column) for column in columns}, ""
+        if len({group for group, _ in columns}) == 1:
+            return {column: column[1] for column in columns}, ""
+        headings, words = {column: " ".join(column) for column in columns}, "|".join(_SHORT)
+        used = [_SHORT[word] for word in _SHORT if any(word in h for h in headings.values())]
+        legend = "; ".join(f"{letter}: {meaning}" for letter, meaning in used)
+        short = {c: re.sub(words, lambda word: _SHORT[word[0]][0], h) for c, h in headings.items()}
+        return short, legend and f"{legend}."
 
     def csv(self) -> str:
         records = self.records.map(_inert).rename(columns=_inert)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from eventcap.core.errors import EventcapError
@@ -49,6 +50,7 @@ class _Builder:
         left_out: Mapping[str, str],
     ) -> None:
         self.name, self.table, self.streams, self.left_out = name, table, streams, left_out
+        self.scored = set(results)
         self.rows = {**table.rows, BLIND: Row(label=BLIND_LABEL)}
         self.views = list(dict.fromkeys(column.split(".")[0] for column in table.columns))
         self.found: Results = {}
@@ -105,27 +107,32 @@ class _Builder:
         }
         if len(own) == len(self.views):
             return Line(self.rows[name].label, figures)
-        lacking = ", ".join(VIEWS[view][0] for view in self.views if view not in own)
-        what = f"{lacking} left out" if own else "left out"
-        return Line(self.rows[name].label, figures, f"{what}: {self._reason(name)}")
+        lacking = [view for view in self.views if view not in own]
+        what = f"{', '.join(VIEWS[view][0] for view in lacking)} left out" if own else "left out"
+        return Line(self.rows[name].label, figures, f"{what}: {self._reason(name, lacking[0])}")
 
-    def _reason(self, name: str) -> str:
+    def _reason(self, name: str, view: Any) -> str:
         if name == BLIND:
             return "there is no row to set it beside"
         if missing := [stream for stream in self.rows[name].needs if stream not in self.streams]:
             return f"the data has no {' or '.join(missing)}"
-        keys = [key for key in (name, self.name, self.table.paper) if key in self.left_out]
-        return self.left_out[keys[0]] if keys else f"params.yaml defines no {name}"
+        for key in (name, self.name, self.table.paper):
+            if key in self.left_out:
+                return self.left_out[key]
+        source = self.rows[name].take.get(view, name)
+        if source in self.scored:
+            return f"{source} is not scored in the view {view}"
+        return f"params.yaml defines no {source} for the paper {self.table.paper}"
 
     def _gain(self, name: str, base: str) -> Line | None:
         figures = {}
         for view, metric in self.columns:
             a, b = self.found[name].get(view), self.found[base].get(view)
-            if a and b and a.signature == b.signature and metric in a.draws:
+            if a and b and a.signature == b.signature:
                 # Chance has no draws: it is the same on every resample.
-                gains = a.draws[metric] - b.draws.get(metric, b.metrics[metric])
+                first, second = (np.asarray(x.draws.get(metric, x.metrics[metric])) for x in (a, b))
                 gain = a.metrics[metric] - b.metrics[metric]
-                figures[view, metric] = [gain, *interval(gains.round(10))]
+                figures[view, metric] = [gain, *interval((first - second).round(10))]
         label = f"{self.rows[name].label} against {self.rows[base].label}"
         return Line(label, figures) if figures else None
 

@@ -72,6 +72,30 @@ def test_published_figures_stand_apart_and_ours_are_marked_synthetic(project):
         assert "synthetic" in before and "Row1" not in after and "BMT" not in before
 
 
+def test_markdown_abbreviates_the_headings_of_several_views_and_explains_them(project):
+    table = project.params["tables"]["show"]["estevam-1"]
+    table["columns"] = ["gt.bleu_3", "learned.meteor", "proposals.f1"]
+    project.run("tables")
+    _, legend, _, measured, *_ = Path("reports/tables/estevam-1.md").read_text().split("\n\n")
+    headings = [heading.strip() for heading in measured.splitlines()[0].split("|")[2:-1]]
+    assert headings == ["GT B3", "L M", "L M (2021)", "Proposals F1"]
+    assert legend == "GT: true segments; L: learned proposals; B: BLEU; M: METEOR."
+
+
+def test_chance_can_stand_on_either_side_of_a_difference(project):
+    project.params["tables"]["show"]["wu-5"]["compare"] = [["row0", "blind"], ["blind", "row0"]]
+    project.run("tables")
+    gains = records("wu-5").set_index("row")["to_text.r_1"]
+    assert gains["Row0 against Video-blind"] == -gains["Video-blind against Row0"] == 95
+
+
+def test_a_row_in_a_view_that_it_lacks_is_not_called_undefined(project):
+    project.params["tables"]["show"]["wu-1"]["columns"] = ["events.meteor"]
+    project.run("tables")
+    text = Path("reports/tables/wu-1.md").read_text()
+    assert "Row0: left out: row0 is not scored in the view events." in text
+
+
 def test_a_missing_row_says_why(project):
     tables = project.params["tables"]
     tables["left_out"] = {"deaf": "outranked by the stream", "unpaid": "no file was given"}
@@ -79,13 +103,15 @@ def test_a_missing_row_says_why(project):
         "deaf": {"label": "Deaf", "needs": ["rgb", "audio", "speech"]},
         "unpaid": {"label": "Half", "take": {"gt": "row0"}},
         "typo": {"label": "Typo"},
+        "row1": {"label": "Taker", "take": {"gt": "rwo0"}},
     }
     tables["show"]["estevam-1"]["compare"] = [["deaf", "row0"]]
     project.run("tables")
     text = Path("reports/tables/estevam-1.md").read_text()
     assert "Deaf: left out: the data has no audio or speech." in text
     assert "Half: Learned proposals left out: no file was given." in text
-    assert "Typo: left out: params.yaml defines no typo." in text
+    assert "Typo: left out: params.yaml defines no typo for the paper estevam." in text
+    assert "Taker: GT proposals left out: params.yaml defines no rwo0 for" in text
     assert "Differences" not in text
     half = records("estevam-1").set_index("row").loc["Half"]
     assert half["gt.meteor"] == 100 and pd.isna(half["learned.meteor"])
