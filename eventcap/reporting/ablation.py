@@ -50,6 +50,8 @@ class Ablation:
         notes.append(f"Experiments: {', '.join(run.name for run in kept)}.")
         if replaced := [run.name for run in runs if run not in kept]:
             notes.append(f"Replaced by later runs of the same settings: {', '.join(replaced)}.")
+        if others := [run.name for run in kept if run.code != kept[0].code]:
+            notes.append(f"Run with other code than {kept[0].name}: {', '.join(others)}.")
         if scores[chosen].isna().any(axis=None):
             notes.append("An experiment counts only for the figures whose stages it ran.")
         first = runs[0].params

@@ -13,6 +13,8 @@ from scmrepo.exceptions import SCMError
 
 from eventcap.core.errors import EventcapError
 
+SOURCES = ("eventcap", "stages")
+
 Locked = dict[tuple[str, str], Any]  # what dvc.lock holds for each stage and path
 
 
@@ -23,6 +25,7 @@ class Run:
     name: str
     params: dict[str, Any]
     metrics: dict[str, float]
+    code: str = ""  # differs between runs whose sources do
 
 
 def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
@@ -41,12 +44,16 @@ def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
             states.sort(key=lambda state: (state.data.timestamp, state.name))
             with repo.switch(baseline.rev):
                 inherited = _locked(repo)
-            return [_run(state, _stale_metrics(repo, state.rev, inherited)) for state in states]
+            return [_run(repo, state, inherited) for state in states]
     except (DvcException, SCMError) as error:
         raise EventcapError(f"{root.resolve()}: {error}") from None
 
 
-def _run(state: Any, stale: set[str]) -> Run:
+def _run(repo: Repo, state: Any, inherited: Locked) -> Run:
+    with repo.switch(state.rev):
+        stale = _stale_metrics(repo, inherited)
+        entries = repo.fs.ls(repo.root_dir, detail=True)
+        code = sorted(entry["sha"] for entry in entries if Path(entry["name"]).name in SOURCES)
     metrics = {
         key: float(value)
         for file, content in state.data.metrics.items()
@@ -55,7 +62,7 @@ def _run(state: Any, stale: set[str]) -> Run:
         if isinstance(value, int | float)
     }
     params = state.data.params.get("params.yaml", {}).get("data", {})
-    return Run(state.name, dict(_flat(params)), metrics)
+    return Run(state.name, dict(_flat(params)), metrics, " ".join(code))
 
 
 def _locked(repo: Repo) -> Locked:
@@ -63,27 +70,26 @@ def _locked(repo: Repo) -> Locked:
     return {(s.addressing, f.def_path): f.hash_info for s in stages for f in [*s.deps, *s.outs]}
 
 
-def _stale_metrics(repo: Repo, rev: str, inherited: Locked) -> set[str]:
+def _stale_metrics(repo: Repo, inherited: Locked) -> set[str]:
     """An experiment that ran only some stages carries its parent's figures for the others."""
-    with repo.switch(rev):
-        graph = repo.index.graph
-        renewed = {key for key, digest in _locked(repo).items() if digest != inherited.get(key)}
-        outs = [(stage.addressing, out.def_path) for stage in graph for out in stage.outs]
-        rewritten = [Path(path) for stage, path in outs if (stage, path) in renewed]
-        touched = {place for path in rewritten for place in (path, *path.parents)}
+    graph = repo.index.graph
+    renewed = {key for key, digest in _locked(repo).items() if digest != inherited.get(key)}
+    outs = [(stage.addressing, out.def_path) for stage in graph for out in stage.outs]
+    rewritten = [Path(path) for stage, path in outs if (stage, path) in renewed]
+    touched = {place for path in rewritten for place in (path, *path.parents)}
 
-        def outdated(stage: Any, dep: Any) -> bool:
-            if isinstance(dep, ParamsDependency):
-                return bool(dep.workspace_status())
-            return Path(dep.def_path) in touched and (stage.addressing, dep.def_path) not in renewed
+    def outdated(stage: Any, dep: Any) -> bool:
+        if isinstance(dep, ParamsDependency):
+            return bool(dep.workspace_status())
+        return Path(dep.def_path) in touched and (stage.addressing, dep.def_path) not in renewed
 
-        changed = [stage for stage in graph if any(outdated(stage, dep) for dep in stage.deps)]
-        stale = set(changed)
-        while changed:
-            readers = set(graph.predecessors(changed.pop())) - stale
-            changed += readers
-            stale |= readers
-        return {out.def_path for stage in stale for out in stage.outs if out.metric}
+    changed = [stage for stage in graph if any(outdated(stage, dep) for dep in stage.deps)]
+    stale = set(changed)
+    while changed:
+        readers = set(graph.predecessors(changed.pop())) - stale
+        changed += readers
+        stale |= readers
+    return {out.def_path for stage in stale for out in stage.outs if out.metric}
 
 
 def _flat(values: Any, key: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -89,18 +90,22 @@ def test_real_experiments_count_only_when_finished_and_up_to_date(tmp_path, monk
 
     Path("dvc.yaml").write_text(PIPELINE)
     Path("params.yaml").write_text("k: 10\nseed: 0\ndata: {name: toy, synthetic: true}\n")
+    Path("stages").mkdir()
+    Path("stages/fit.py").write_text("")
     assert not shell("git init -q && dvc init && dvc repro && git add -A && git commit -m start")
     with pytest.raises(EventcapError, match="no finished experiment starts from HEAD"):
         ablation()
 
     assert not shell("dvc exp run --temp -S k=20 -S seed=1")
     assert not shell("dvc exp run --temp near -S k=20 -S seed=3")  # far.json is the parent's
-    assert not shell("dvc exp run --temp fit -S k=30")  # and here near.json is
+    Path("stages/fit.py").write_text("# changed")
+    assert not shell("dvc exp run --temp fit -S k=30 -n edited")  # and here near.json is
     assert not shell("dvc exp run --queue -S k=40")
     assert shell("dvc exp run --temp -S k=0")
     ablation(["k"], ["*"])
     table = pd.read_csv("reports/ablations/k.csv", index_col="k")
     assert list(table.index) == [20, 30]
+    assert re.search(r"other code than \S+: edited\.", Path("reports/ablations/k.md").read_text())
     assert list(table["near.row.f1.count"]) == [2, 0]
     assert table.loc[20, "near.row.f1.mean"] == 22
     assert list(table["far.f1.mean"]) == [1, 0]
