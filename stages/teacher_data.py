@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eventcap.core.errors import EventcapError
 from eventcap.core.files import atomic
 from eventcap.corpora.teachers import TeacherSet
 from eventcap.data.annotations import write_annotations
@@ -38,8 +39,12 @@ def main(name: str) -> None:
             made = [store.stream(stream).source for store in stores]
             config.require_family(stream, *((source.family, source.width) for source in made))
         for split, members in splits.items():
-            if members:
-                write_annotations(folder / f"{split}_1.json", members)
+            if not any(video.id in stores[0] for video in members):
+                raise EventcapError(
+                    f"{root}: no {split} video has both spans and features; add videos, or "
+                    f"change teacher_data.{name}.heldout"
+                )
+            write_annotations(folder / f"{split}_1.json", members)
 
 
 if __name__ == "__main__":

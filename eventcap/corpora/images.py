@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from pydantic import BaseModel, PositiveInt
 
-from eventcap.core.config import Config, validate
+from eventcap.core.config import Config, InRoot, validate
 from eventcap.core.errors import EventcapError, some
 from eventcap.core.files import read_json
 from eventcap.data.annotations import Sentence
@@ -49,8 +49,8 @@ class ImageSet(Config):
     """`captions` and `images` are relative to `root`."""
 
     root: str
-    captions: str
-    images: str
+    captions: InRoot
+    images: InRoot
     stream: str  # the target's stream whose backbone the images pass through
     count: PositiveInt
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from eventcap.core.config import Config, Name, Share
+from eventcap.core.config import Config, InRoot, Name, Share
 from eventcap.core.errors import EventcapError, some
 from eventcap.corpora.actions import Layout, Marked, read_marked
 from eventcap.data.video import Video, bare_id
@@ -24,10 +24,10 @@ class TeacherSet(Config):
 
     root: str
     layout: Layout
-    annotations: list[str] = Field(min_length=1)
+    annotations: list[InRoot] = Field(min_length=1)
     subsets: list[str] | None  # None takes every video
     heldout: float = Field(gt=0, lt=1)
-    videos: str | None  # on which to run the target's backbones
+    videos: InRoot | None  # on which to run the target's backbones
     streams: dict[Name, ImportedStream]  # or features made beforehand
     max_skipped: Share
 

@@ -20,7 +20,7 @@ class UntimedSelection(Config):
     max_overlap: Share
     min_score: Share
     sentence_quantile: Share  # the most events is this quantile of the paragraphs' lengths
-    max_length: PositiveFloat = 2  # of an event, in equal clips of an average paragraph's video
+    max_length: PositiveFloat  # of an event, in equal clips of an average paragraph's video
 
 
 class BmnSettings(Config):

@@ -95,6 +95,13 @@ def test_a_set_that_cannot_teach_is_refused_by_name(tmp_path, line, settings, me
     assert message in found
 
 
+def test_files_outside_the_root_are_refused_since_dvc_would_not_see_them_change(tmp_path):
+    with pytest.raises(ValueError, match="must lie within the set's root"):
+        teacher(tmp_path, "thumos", ["../val"])
+    with pytest.raises(ValueError, match="must lie within the set's root"):
+        ImageSet(root=str(tmp_path), captions="/c.json", images="i", stream="frames", count=4)
+
+
 def test_images_are_sampled_by_the_seed_and_stay_in_their_folder(tmp_path):
     images = [{"id": n, "file_name": f"{n}.jpg"} for n in range(9)]
     notes = [{"image_id": n, "caption": f" {n}\n{k} "} for n in range(9) for k in "ab"]

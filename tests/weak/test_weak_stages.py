@@ -130,6 +130,16 @@ def test_a_teacher_leaves_out_validation_and_held_out_videos(project, tmp_path):
     assert sorted(f"v_{key}" for key in used) == sorted(splits["train"])
 
 
+def test_a_teacher_with_nothing_to_hold_out_is_refused_under_its_own_name(project, tmp_path):
+    other = fresh(project, tmp_path)
+    path = other / "data/demo/action/annotations.json"
+    path.write_text(json.dumps({"database": dict([next(iter(read(path)["database"].items()))])}))
+    for made in ("prepared", "features"):
+        (other / "data" / made).symlink_to(project / "data" / made)
+    with pytest.raises(EventcapError, match=r"teacher_data\.action\.heldout"):
+        run(other, "teacher_data action")
+
+
 def test_a_teacher_with_other_features_is_refused(project, tmp_path):
     imported = (
         '{frames: {kind: imported, files: "{id}.npy", family: c3d, width: 8, normalize: true}}'
