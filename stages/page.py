@@ -36,7 +36,8 @@ CAPTIONS = {
     ),
     "curves": (
         "Training curves",
-        "The held-out score is taken on part of the training videos. Higher is better.",
+        "The held-out score chooses each model's epoch, on part of the training videos. Higher is "
+        "better. Models differ in what it measures, so compare epochs and not curves.",
     ),
     "timelines": (
         "Predicted against true events",

@@ -87,7 +87,8 @@ def gates(students: Mapping[str, Sequence[Mapping[str, Any]]], labels: Mapping[s
         axes.axhline(1 / len(own), color=GREY, ls="--", lw=0.8, zorder=0)
         axes.set(title=wrapped(labels.get(student, student), 30, 2), xlabel="Epoch")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    grid[0].set_ylabel("Gate weight")
+    # From zero, or a gate that hardly moves would look decisive.
+    grid[0].set(ylabel="Gate weight", ylim=(0, 1.15 * grid[0].get_ylim()[1]))
     names = [shortened(labels.get(name, name), 34) for name in lines]
     figure.legend(lines.values(), names, loc="outside lower center", ncols=4)
     return figure
