@@ -16,17 +16,17 @@ captioner:
     bimodal:
       model: {dropout: 0.1, max_width: 128, input_dropout: 0.8, word_width: 128, ffn_width: 256}
       min_count: 2
-      search: {max_tokens: 50, no_repeat: 2}
+      search: {beam: 5, max_tokens: 50, length_power: 1.5, no_repeat: 2}
       train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
     single:
       model: {layers: 2, dropout: 0.1, max_width: 128, input_dropout: 0.8, ffn_width: 256}
       min_count: 2
-      search: {max_tokens: 50, no_repeat: 2}
+      search: {beam: 5, max_tokens: 50, length_power: 1.5, no_repeat: 2}
       train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
     vanilla:
       model: {dropout: 0.1, max_width: 128, input_dropout: 0.8, ffn_width: 256}
       min_count: 2
-      search: {max_tokens: 50, no_repeat: 2}
+      search: {beam: 5, max_tokens: 50, length_power: 1.5, no_repeat: 2}
       train: {epochs: 14, batch_size: 64, lr: 2e-3, warmup_epochs: 1, schedule: constant, clip_norm: 1, average: 0.99, unscored_epochs: 11}
   models: !keep [visual_only, vanilla_v]
 anchors:

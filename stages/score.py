@@ -19,7 +19,8 @@ HEADLINE = ("meteor", "cider", "soda_c", "f1")
 def main(name: str) -> None:
     protocol = load_params("score", Protocol)
     references = scored_references(load_params("evaluate.videos", str))
-    data = {"data": load_params("data.name", str), "synthetic": load_params("data.synthetic", bool)}
+    synthetic = load_params("data.synthetic", bool)
+    data = {"data": load_params("data.name", str), "synthetic": synthetic}
     row = paths.RECIPE_CAPTIONS / name
     true = [read_captions(row / f"true_{number}.json") for number in range(1, len(references) + 1)]
     with Scorer() as scorer:
@@ -43,12 +44,12 @@ def main(name: str) -> None:
     summaries = {key: other.summary() for key, other in others.items()}
     write_json(paths.METRICS / f"{name}.json", scores.summary() | data | summaries)
     headline = {key: round(scores.metrics()[key], 2) for key in HEADLINE}
-    label = {"data": "synthetic"} if data["synthetic"] else {}
-    write_json(paths.HEADLINES / f"{name}.json", label | {name: headline})
+    mark = {"data": "synthetic"} if synthetic else {}
+    write_json(paths.HEADLINES / f"{name}.json", mark | {name: headline})
     for label, own in ({"selected events": scores} | others).items():
         figures = [f"{key} {value:.2f}" for key, value in own.metrics().items() if key in HEADLINE]
         console.print(f"{name}, {label.replace('_', ' ')}:".ljust(36), "  ".join(figures))
-    for note in [*scores.notes, *["These scores are on synthetic data."] * data["synthetic"]]:
+    for note in [*scores.notes, *["These scores are on synthetic data."] * synthetic]:
         console.print(note)
 
 

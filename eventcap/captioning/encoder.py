@@ -57,7 +57,8 @@ class Encoder(nn.Module):
         streams = []
         for entry, (values, mask) in zip(self.entries, sources, strict=True):
             x = entry(values)
-            streams.append(Padded(self.dropout(x + positions(*x.shape[1:], x.device)), mask))
+            x = x + positions(x.shape[1], x.shape[2], x.device)
+            streams.append(Padded(self.dropout(x), mask))
         for layer in self.layers:
             streams = [part.attend(stream) for part, stream in zip(layer, streams, strict=True)]
             pairs = zip(layer, streams, reversed(streams), strict=True)

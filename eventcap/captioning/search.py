@@ -6,7 +6,7 @@ Shapes: B segments still being decoded, K hypotheses of each, W vocabulary.
 from typing import Annotated, NamedTuple, Protocol
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from eventcap.core.config import Config
@@ -18,7 +18,9 @@ NEVER = -float("inf")
 class SearchConfig(Config):
     beam: PositiveInt
     max_tokens: PositiveInt
-    # No run of this many tokens comes twice in a sentence. The papers have no such rule.
+    # The papers use neither of these. Sentences rank by log-probability / length ** `length_power`,
+    # and no run of `no_repeat` tokens comes twice in one.
+    length_power: NonNegativeFloat = 0
     no_repeat: Annotated[int, Field(ge=2)] | None = None
 
 
@@ -34,15 +36,15 @@ class Decoding(Protocol):
 
 
 class Hypothesis(NamedTuple):
-    log_probability: float
+    score: float
     tokens: list[int]
 
 
 def search(
     decoding: Decoding, count: int, config: SearchConfig, device: torch.device, best: int = 1
 ) -> list[list[Hypothesis]]:
-    """Up to `best` sentences for each of `count` segments, likeliest first, with no length
-    normalisation. None is empty or holds the unknown token."""
+    """Up to `best` sentences for each of `count` segments, best first. None is empty or
+    holds the unknown token."""
     found: list[list[Hypothesis]] = [[] for _ in range(count)]
     segments = torch.arange(count, device=device)
     tokens = torch.full((count, 1, 1), START, device=device)
@@ -60,16 +62,18 @@ def search(
         tokens = torch.cat([tokens.flatten(0, 1)[parents], (choices % words)[..., None]], dim=-1)
 
         ended = ((tokens[..., -1] == END) | (length == config.max_tokens)) & (scores > NEVER)
+        merits = scores / length**config.length_power
         owners = segments[:, None].expand_as(ended)[ended].tolist()
         for owner, score, ids in zip(
-            owners, scores[ended].tolist(), tokens[ended].tolist(), strict=True
+            owners, merits[ended].tolist(), tokens[ended].tolist(), strict=True
         ):
             found[owner].append(Hypothesis(score, ids[1:-1] if ids[-1] == END else ids[1:]))
-        to_beat = torch.cat([to_beat, scores.masked_fill(~ended, NEVER)], dim=1).topk(best).values
+        to_beat = torch.cat([to_beat, merits.masked_fill(~ended, NEVER)], dim=1).topk(best).values
         scores = scores.masked_fill(ended, NEVER)
 
-        # Scores only fall, so a segment is done once nothing live beats what has ended.
-        going = (scores.amax(dim=1) > to_beat[:, -1]).nonzero()[:, 0]
+        # A segment is done once nothing live beats what has ended. Log-probabilities only fall, so
+        # this loses nothing unless lengths count.
+        going = (merits.masked_fill(ended, NEVER).amax(dim=1) > to_beat[:, -1]).nonzero()[:, 0]
         if not len(going):
             break
         decoding.keep(going if len(going) < live else None, parents[going])

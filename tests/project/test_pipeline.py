@@ -88,6 +88,18 @@ def test_editing_a_model_file_touches_only_the_stages_that_use_it(project, shell
     assert ran(shell(project, "dvc", "repro")) == set(changed)
 
 
+def test_a_second_clean_run_gives_the_same_bytes(built, tmp_path, shell):
+    shell(tmp_path, "git", "clone", built, ".")
+    (tmp_path / "dvc.lock").unlink()
+    shutil.rmtree(tmp_path / "reports")
+    shell(tmp_path, "dvc", "repro", "score@semantic")
+    for path in (
+        "reports/metrics/semantic.json",
+        "models/parts/anchors/bmt_v_sm/weights.safetensors",
+    ):
+        assert (tmp_path / path).read_bytes() == (built / path).read_bytes()
+
+
 def test_an_experiment_reruns_from_the_codebook_and_shows_in_a_short_diff(project, shell):
     stages = ran(shell(project, "dvc", "exp", "run", "-S", "codebook.k=200"))
     assert {"codebook", "glove", "anchors@bmt_v_sm", "score@semantic", "tables"} <= stages

@@ -59,7 +59,7 @@ def test_cached_batched_search_gives_the_tokens_of_the_plain_one(
         found = search(model.start(model.sources(segments)), len(segments), model.spec.search, CPU)
     expected = [plain_beam_search(model, segment) for segment in segments]
     assert [best.tokens for [best] in found] == [tokens for _, tokens in expected]
-    assert [best.log_probability for [best] in found] == pytest.approx(
+    assert [best.score for [best] in found] == pytest.approx(
         [score for score, _ in expected], abs=1e-4
     )
     assert len({tuple(tokens) for _, tokens in expected}) > 1
@@ -88,6 +88,21 @@ def test_a_segment_s_output_does_not_depend_on_its_batch(make_captioner, footage
     spans = [equal_parts(video.duration, 3) for video in footage]
     singly = [model.caption([video], [own])[0] for video, own in zip(footage, spans, strict=True)]
     assert model.caption(footage, spans) == singly
+
+
+def test_length_power_favours_longer_sentences(make_captioner, footage):
+    model = make_captioner("vanilla", ["rgb"])
+    model.generator[0].bias.data[END] += 1
+    segments, lengths = segments_of(model, footage), {}
+    for power in (0, 1.5):
+        config = SearchConfig(beam=3, max_tokens=8, length_power=power)
+        with torch.no_grad():
+            found = search(model.start(model.sources(segments)), len(segments), config, CPU)
+        lengths[power] = sum(len(best.tokens) for [best] in found)
+    tokens = [*found[0][0].tokens, END][:8]
+    total = sum(next_word(model, segments[0], tokens[:i])[t].item() for i, t in enumerate(tokens))
+    assert found[0][0].score == pytest.approx(total / len(tokens) ** 1.5, abs=1e-4)
+    assert lengths[1.5] > lengths[0]
 
 
 def test_no_repeat_bans_exactly_the_repeated_runs(make_captioner, footage):
