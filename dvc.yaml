@@ -354,7 +354,7 @@ stages:
     cmd: >-
       python -m stages.folders data/proposals/estevam data/proposals/wu data/proposals/ours
       data/captions/estevam data/captions/wu data/captions/ours data/embeddings/wu data/gates/wu
-      reports/predictions reports/ablations
+      models/parts/paragraph_lstm reports/predictions reports/ablations
     deps:
       - stages/__init__.py
       - stages/common
@@ -362,8 +362,8 @@ stages:
       - eventcap/core
     outs: [data/proposals/estevam/.keep, data/proposals/wu/.keep, data/proposals/ours/.keep,
           data/captions/estevam/.keep, data/captions/wu/.keep, data/captions/ours/.keep,
-          data/embeddings/wu/.keep, data/gates/wu/.keep, reports/predictions/.keep,
-          reports/ablations/.keep]
+          data/embeddings/wu/.keep, data/gates/wu/.keep, models/parts/paragraph_lstm/.keep,
+          reports/predictions/.keep, reports/ablations/.keep]
   supplied:
     foreach: ${supplied}
     do:

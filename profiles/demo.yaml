@@ -101,7 +101,7 @@ captioner:
       search: {beam: 1, max_tokens: 30}
       train: {epochs: 6, batch_size: 32, lr: 4e-3, warmup_epochs: 0.5, schedule: cosine, patience: null}
     single:
-      model: {kind: vanilla, layers: 1, heads: 4, dropout: 0.0, max_width: 64, input_dropout: 0.0, word_width: 32, attention_width: null, ffn_width: 128, generator_layers: 1}
+      model: {kind: vanilla, layers: 2, heads: 4, dropout: 0.0, max_width: 64, input_dropout: 0.0, word_width: 32, attention_width: null, ffn_width: 128, generator_layers: 1}
       pretrained_words: false
       min_count: 1
       smoothing: 0.1
@@ -379,7 +379,7 @@ tables:
         action: {label: Action teacher}
         highlight: {label: Highlight teacher}
         kdpg: {label: KDPG}
-      compare: [[kdpg, blind]]
+      compare: [[kdpg, activity], [kdpg, action], [kdpg, highlight], [kdpg, blind]]
     wu-2:
       title: Captions learned without timestamps
       paper: wu

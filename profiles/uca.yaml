@@ -135,6 +135,7 @@ tables:
         youtube-highlights: {label: YouTube Highlights teacher}
         tvsum: {label: TVSum teacher}
         kdpg: {label: KDPG}
+      compare: [[kdpg, anomaly], [kdpg, youtube-highlights], [kdpg, tvsum], [kdpg, blind]]
     wu-3:
       rows:
         without_own_labels: {label: KDPG without the anomaly teacher}

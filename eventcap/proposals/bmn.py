@@ -30,6 +30,8 @@ from eventcap.segments import Spans
 BOUNDARY_GROUPS = 4
 _CELLS_A_BATCH = 2**14
 
+SHORTEST_OF_LONGEST = 0.25
+
 
 class BmnConfig(Config):
     length: int = Field(ge=4, le=400)  # every video is resampled to this many steps
@@ -105,20 +107,25 @@ class Bmn(Proposer):
             yield from zip(logits.cpu(), features.cpu(), strict=True)
 
     def propose(self, footage: Sequence[Footage]) -> list[Proposals]:
-        return self._propose(footage, longest=1)
+        return self._propose(footage, shortest=0, longest=1)
 
     def find_events(self, footage: Sequence[Footage]) -> list[Spans]:
-        """The top proposal is often the whole video, which would leave room for no other."""
-        proposals = self._propose(footage, self.spec.longest_event)
+        """The top proposals are often the whole video, which would leave room for no other, or
+        single steps, which are no events."""
+        longest = self.spec.longest_event
+        proposals = self._propose(footage, SHORTEST_OF_LONGEST * longest, longest)
         return [select_events(found, self.spec.selection) for found in proposals]
 
-    def _propose(self, footage: Sequence[Footage], longest: float) -> list[Proposals]:
+    def _propose(
+        self, footage: Sequence[Footage], shortest: float, longest: float
+    ) -> list[Proposals]:
         proposals = []
         for video, (logits, _) in zip(footage, self.outputs(footage), strict=True):
             heads = split_heads(logits.double().sigmoid(), self.length)
             spans, scores = candidates(heads)
             lengths = spans[:, 1] - spans[:, 0]
-            fit = lengths <= max(longest, lengths.min())
+            misfit = np.maximum(shortest - lengths, lengths - longest).clip(0)
+            fit = misfit == misfit.min()
             found = soft_nms(spans[fit], scores[fit], self.spec.soft_nms)
             proposals.append(Proposals(found.spans * video.duration, found.scores))
         return proposals
