@@ -191,7 +191,7 @@ stages:
     foreach: ${embed}
     do:
       cmd: python -m stages.embed ${key}
-      params: ["embed.${key}"]
+      params: ["embed.${key}.matcher"]
       deps: [stages/__init__.py, stages/common, stages/embed.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, "models/parts/${item.matcher}",
@@ -325,7 +325,7 @@ stages:
             eventcap/story/choice.py, eventcap/story/consensus.py, eventcap/story/finder.py,
             eventcap/story/forecast.py, eventcap/story/phrases.py, eventcap/story/span_network.py,
             eventcap/story/teller.py, eventcap/story/timeline.py, data/prepared/videos,
-            data/prepared/references, data/features, "models/${key}"]
+            data/prepared/references, data/features, "models/${key}", "${data.root}"]
       outs: ["data/predictions/${key}", "reports/predictions/${key}.json"]
   zero_shot:
     foreach: ${zero_shot}
@@ -334,7 +334,7 @@ stages:
       params: [data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
             eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
-            data/prepared/videos, data/prepared/references, data/features]
+            data/prepared/videos, data/prepared/references, data/features, "${data.root}"]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
@@ -355,11 +355,7 @@ stages:
       python -m stages.folders data/proposals/estevam data/proposals/wu data/proposals/ours
       data/captions/estevam data/captions/wu data/captions/ours data/embeddings/wu data/gates/wu
       models/parts/paragraph_lstm reports/predictions reports/ablations
-    deps:
-      - stages/__init__.py
-      - stages/common
-      - stages/folders.py
-      - eventcap/core
+    deps: [stages/__init__.py, stages/common, stages/folders.py, eventcap/core]
     outs: [data/proposals/estevam/.keep, data/proposals/wu/.keep, data/proposals/ours/.keep,
           data/captions/estevam/.keep, data/captions/wu/.keep, data/captions/ours/.keep,
           data/embeddings/wu/.keep, data/gates/wu/.keep, models/parts/paragraph_lstm/.keep,
@@ -416,7 +412,7 @@ stages:
     deps: [stages/__init__.py, stages/common, stages/page.py, stages/reports, eventcap/core,
           eventcap/data, eventcap/features, eventcap/reporting, eventcap/segments.py,
           data/prepared/references, reports/predictions, reports/details/estevam, reports/details/wu,
-      reports/details/ours, reports/figures, reports/ablations]
+      reports/details/ours, reports/figures, reports/ablations, "${data.root}"]
     outs:
       - reports/index.html: {cache: false}
 

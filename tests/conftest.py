@@ -11,6 +11,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    # As long as all the rest together, so it starts first, on a worker of its own.
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+
+
 @pytest.fixture(scope="session")
 def real_data(tmp_path_factory):
     """`real_data("scoring")` is the folder of that research set, which the project cannot ship."""

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import time
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -73,10 +75,13 @@ def test_each_stage_declares_all_that_it_imports_and_opens(built, audited):
 
 
 def test_each_stage_declares_exactly_the_params_that_it_reads(audited):
+    # DVC gives the three `evaluate` stages one list, so they count as one.
+    declared, read = defaultdict(set), defaultdict(set)
     for name, (stage, record) in audited.items():
-        if name != "check":
-            declared = stage.get("params", {}).get("params.yaml", {})
-            assert set(record["params"]) == set(declared), name
+        group = "evaluate" if name.startswith("evaluate@") else name
+        declared[group].update(stage.get("params", {}).get("params.yaml", {}))
+        read[group].update(record["params"])
+    assert read == declared
 
 
 def test_editing_a_model_file_touches_only_the_stages_that_use_it(project, shell):
@@ -118,8 +123,12 @@ def test_a_queued_sweep_uses_its_own_code_and_the_shared_features(project, shell
     shell(project, "dvc", "exp", "run", "--queue", "-S", "codebook.k=8,12", "codebook")
     stage.write_text(original)
     shell(project, "dvc", "queue", "start", "-j", "2")
-    shell(project, "dvc", "exp", "run", "--run-all")  # waits for the queue
-    tasks = re.findall(r"^(\w+) .* Success$", shell(project, "dvc", "queue", "status"), re.M)
+    for _ in range(100):
+        status = shell(project, "dvc", "queue", "status")
+        if len(re.findall(r" (Success|Failed)$", status, re.M)) == 2:
+            break
+        time.sleep(3)
+    tasks = re.findall(r"^(\w+) .* Success$", status, re.M)
     logs = [shell(project, "dvc", "queue", "logs", task) for task in tasks]
     assert sorted(re.search(r"own (\d+)", log)[1] for log in logs) == ["12", "8"]
     assert all(ran(log) == {"check", "codebook"} for log in logs)
