@@ -12,6 +12,7 @@ from eventcap.data.store import SPEECH, Footage, Rows
 from eventcap.modeling.inputs import Inputs, View
 
 MAX_FITTED_ROWS = 8192
+GEOMETRY = 7
 
 
 class Timeline:
@@ -92,6 +93,3 @@ def geometry(starts: ArrayLike, ends: ArrayLike, duration: ArrayLike) -> Rows:
     nearness = [3 * np.exp(-40 * first), 3 * np.exp(-40 * (1 - last))]  # to the video's two ends
     sizes = [np.log(share) + 2, np.log(share * duration) - 2, np.log(duration) - 4]
     return np.stack([4 * first - 2, 4 * last - 2, *nearness, *sizes], -1).astype(np.float32)
-
-
-GEOMETRY = 7
