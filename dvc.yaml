@@ -235,6 +235,8 @@ stages:
         eventcap/training, "data/pairs/${item.pairs}", models/parts/paragraph_lstm,
             data/prepared/paragraphs, data/features]
       outs: ["models/parts/pair_lstm/${key}", "reports/curves/pair_lstm/${key}"]
+
+  # ---- Our recipes ----
   align:
     foreach: ${align}
     do:
@@ -284,6 +286,8 @@ stages:
           eventcap/story/span_network.py, eventcap/story/teller.py, eventcap/story/timeline.py,
           data/prepared/videos, data/features, models/parts/finder, models/parts/teller]
     outs: [data/captions/ours/ablation]
+
+  # ---- From models to scores ----
   caption:
     foreach: ${caption}
     do:

@@ -112,7 +112,6 @@ align:
 finder:
   settings:
     model: {components: 64, members: 3, layers: 4, content_dropout: 0.85}
-    proposals: 100
     train: {epochs: 20, weight_decay: 0.2, unscored_epochs: 14}
 teller:
   settings:

@@ -62,7 +62,6 @@ finder:
   settings:
     inputs: [frames]
     model: {cells: 64, components: 128, members: 2, layers: 4, content_dropout: 0.9}
-    proposals: 100
     train: {epochs: 30, batch_size: 8, weight_decay: 0.2, unscored_epochs: 20}
 teller:
   settings:

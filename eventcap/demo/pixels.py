@@ -76,9 +76,9 @@ def _paint(frames: Pixels, actor: Actor, places: NDArray[np.float64]) -> None:
 def write_video(path: Path, frames: Pixels, fps: int) -> None:
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", fps, {"preset": "ultrafast", "crf": "20"})
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.thread_count = 1  # the bytes would depend on the number of cores
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.pix_fmt = frames.shape[1:3], "yuv420p"
+        codec.thread_count = 1  # the bytes would depend on the number of cores
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(frame, "rgb24")))
         container.mux(stream.encode())

@@ -191,9 +191,10 @@ def test_images_show_what_their_captions_say(demo):
 
 
 def run_stage(folder, seed=0, **changes):
-    (folder / "params.yaml").write_text(json.dumps({"seed": seed, "render": SETTINGS | changes}))
+    settings = SETTINGS | changes | {"seed": seed}
+    (folder / "params.yaml").write_text(json.dumps({"render": {"demo": settings}}))
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    command = [sys.executable, "-m", "stages.render"]
+    command = [sys.executable, "-m", "stages.render", "demo"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -208,7 +209,7 @@ def test_the_stage_writes_the_same_bytes_again_and_other_bytes_for_another_seed(
 def test_a_side_that_cannot_be_encoded_is_refused_by_name(tmp_path):
     result = run_stage(tmp_path, side=63)
     assert result.returncode == 1
-    assert result.stderr.startswith("error: params.yaml: render.side:")
+    assert result.stderr.startswith("error: params.yaml: render.demo.side:")
 
 
 def test_a_failed_run_leaves_the_last_one(tmp_path, monkeypatch):

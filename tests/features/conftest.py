@@ -50,8 +50,8 @@ def write_video():
         path.parent.mkdir(parents=True, exist_ok=True)
         with av.open(str(path), "w", options=more.get("muxer", {})) as file:
             stream = file.add_stream(codec, fps, options=more.get("encoder", {}))
-            stream.height, stream.width = pictures[0].shape[:2]
-            stream.pix_fmt = pixels
+            stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+            stream.codec_context.pix_fmt = pixels
             stream.codec_context.thread_count = 1
             if times:
                 stream.codec_context.time_base = Fraction(1, 1000)

@@ -185,11 +185,13 @@ def test_ray_stays_on_loopback_and_outlives_a_worker(root, configure, monkeypatc
         return extract(run, shipped, job)
 
     monkeypatch.setattr(ray_executor, "_extract", die_once)
+    # Earlier tests may have left a connection to the model hub open in this process.
+    earlier = {connection.laddr for connection in psutil.Process().net_connections()}
     with ray_executor.cluster(None):
         found = build(root, configure("rgb", executor="ray")).stream("rgb")
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
         assert not any("dashboard.py" in " ".join(member.cmdline()) for member in family)
-        hosts = {c.laddr.ip for member in family for c in member.net_connections()}
+        hosts = {c.laddr.ip for p in family for c in p.net_connections() if c.laddr not in earlier}
         assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert marker.exists()
     for name in FRAMES:
