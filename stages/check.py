@@ -98,7 +98,7 @@ def main() -> None:
         *missing_data(params),
     ]
     if faults:
-        raise EventcapError("\n       ".join(faults))
+        raise EventcapError("\n       ".join(dict.fromkeys(faults)))
     # Always the same text, so that a passed check reruns nothing after it.
     write_text(paths.CHECKED, "passed\n")
 
