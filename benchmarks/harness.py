@@ -47,6 +47,7 @@ def measure(work: Callable[..., float | None], *arguments: Any) -> Timing:
 
 
 def _watch(work: Callable[..., float | None], arguments: tuple[Any, ...]) -> Timing:
+    os.dup2(2, 1)  # peers log to standard output, which is for results alone
     process, done, peaks = psutil.Process(), threading.Event(), [0]
 
     def sample() -> None:

@@ -1,5 +1,6 @@
 """Every model trains here, on one mmengine Runner."""
 
+import multiprocessing
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
@@ -85,6 +86,8 @@ def train(
             train_cfg={"type": _Loop, "max_epochs": config.epochs, "done": len(state.history)},
             optim_wrapper=OptimWrapper(state.optimizer),
             custom_hooks=callbacks,
+            # mmengine would otherwise force this process to fork its children.
+            env_cfg={"mp_cfg": {"mp_start_method": multiprocessing.get_start_method()}},
             randomness={"seed": job.seed},
             experiment_name=uuid.uuid4().hex,  # mmengine keeps loggers by name, for good
             log_level="ERROR",
