@@ -1,10 +1,18 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test lint current lock
+.PHONY: repro grid test lint current lock
 
 repro: .venv/installed
 	.venv/bin/dvc repro
+
+# Estevam et al.'s figure of codebook size against window. Commit your changes first.
+SIZES ?= 100,500,1000,1500,2000
+WINDOWS ?= 5,15,30
+grid: .venv/installed
+	.venv/bin/dvc exp run --queue evaluate@estevam -n grid -S codebook.k=$(SIZES) -S cooccurrence.window=$(WINDOWS)
+	.venv/bin/dvc exp run --run-all -j 2
+	.venv/bin/eventcap ablation codebook.k cooccurrence.window --only 'grid-*' --metric 'estevam.bmt_v_sm.*' --name grid
 
 test: lint
 	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
