@@ -5,10 +5,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from eventcap.core.errors import EventcapError, some
 from eventcap.core.files import atomic, remove, write_json
+from eventcap.core.locks import exclusive
 from eventcap.core.progress import console, progress
 from eventcap.data.annotations import write_annotations
 from eventcap.data.store import SPEECH, Track, write_stream
@@ -118,15 +117,8 @@ def build_store(
 
 @contextmanager
 def _alone(out: Path, cache: Path) -> Iterator[None]:
-    """Wait for any other run, as a killed dvc leaves one; then clear up after killed runs."""
-    cache.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(cache / "lock")
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        console.print(f"waiting for another extraction that uses {cache}")
-        held = lock.acquire()
-    with held:
+    """Wait for any other run; then clear up after killed ones."""
+    with exclusive(cache / "lock", f"waiting for another extraction that uses {cache}"):
         for path in [*out.parent.glob(".partial-*"), *cache.glob("*/.partial-*")]:
             if path.parent != out.parent or path.name.split("-", 2)[-1] == out.name:
                 remove(path)
