@@ -63,7 +63,7 @@ stages:
     foreach: ${captioner.models}
     do:
       cmd: python -m stages.captioner ${key}
-      params: [seed, "captioner.settings.${item.settings}", "captioner.models.${key}"]
+      params: [seed, distributed, trial, "captioner.settings.${item.settings}", "captioner.models.${key}"]
       deps: [stages/__init__.py, stages/captioner.py, stages/common,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
@@ -76,7 +76,7 @@ stages:
     foreach: ${captioner_sm}
     do:
       cmd: python -m stages.captioner_sm ${key}
-      params: [seed, "captioner.settings.${item.settings}", "captioner_sm.${key}"]
+      params: [seed, distributed, trial, "captioner.settings.${item.settings}", "captioner_sm.${key}"]
       deps: [stages/__init__.py, stages/captioner.py, stages/captioner_sm.py, stages/common,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
@@ -90,7 +90,7 @@ stages:
     foreach: ${anchors.models}
     do:
       cmd: python -m stages.anchors ${key}
-      params: [seed, anchors.settings, "anchors.models.${key}"]
+      params: [seed, distributed, trial, anchors.settings, "anchors.models.${key}"]
       deps: [stages/__init__.py, stages/anchors.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/search.py, eventcap/captioning/transformer.py, eventcap/core,
@@ -115,7 +115,7 @@ stages:
     foreach: ${teacher_data}
     do:
       cmd: python -m stages.teacher ${key}
-      params: [seed, bmn, teacher.train]
+      params: [seed, distributed, trial, bmn, teacher.train]
       deps: [stages/__init__.py, stages/common, stages/teacher.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -129,7 +129,7 @@ stages:
     foreach: ${student.models}
     do:
       cmd: python -m stages.student ${key}
-      params: [seed, bmn, student.loss, student.train, "student.models.${key}"]
+      params: [seed, distributed, trial, bmn, student.loss, student.train, "student.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/student.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -143,7 +143,7 @@ stages:
     foreach: ${supervised_bmn}
     do:
       cmd: python -m stages.supervised_bmn ${key}
-      params: [seed, bmn, "supervised_bmn.${key}"]
+      params: [seed, distributed, trial, bmn, "supervised_bmn.${key}"]
       deps: [stages/__init__.py, stages/common, stages/supervised_bmn.py, stages/weak, eventcap/core,
         eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -171,7 +171,7 @@ stages:
     foreach: ${matcher.models}
     do:
       cmd: python -m stages.matcher ${key}
-      params: [seed, matcher.settings]
+      params: [seed, distributed, trial, matcher.settings]
       deps: [stages/__init__.py, stages/common, stages/matcher.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
@@ -181,7 +181,7 @@ stages:
     foreach: ${pretrained_matcher}
     do:
       cmd: python -m stages.pretrained_matcher ${key}
-      params: [seed, matcher.settings, "pretrained_matcher.${key}"]
+      params: [seed, distributed, trial, matcher.settings, "pretrained_matcher.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pretrained_matcher.py, stages/weak,
             eventcap/core, eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
@@ -191,7 +191,7 @@ stages:
     foreach: ${embed}
     do:
       cmd: python -m stages.embed ${key}
-      params: ["embed.${key}.matcher"]
+      params: [trial, "embed.${key}.matcher"]
       deps: [stages/__init__.py, stages/common, stages/embed.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, "models/parts/${item.matcher}",
@@ -201,7 +201,8 @@ stages:
     foreach: ${pairing}
     do:
       cmd: python -m stages.pairing ${key}
-      params: [seed, bmn, student.loss, student.train, "student.models.${item.student}", "pairing.${key}"]
+      params: [seed, distributed, trial, bmn, student.loss, student.train, "student.models.${item.student}",
+        "pairing.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pairing.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
@@ -216,7 +217,7 @@ stages:
     foreach: ${paragraph_lstm}
     do:
       cmd: python -m stages.paragraph_lstm ${key}
-      params: [seed, lstm, "paragraph_lstm.${key}"]
+      params: [seed, distributed, trial, lstm, "paragraph_lstm.${key}"]
       deps: [stages/__init__.py, stages/common, stages/paragraph_lstm.py, stages/weak,
             eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
             eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
@@ -227,7 +228,7 @@ stages:
     foreach: ${pair_lstm.models}
     do:
       cmd: python -m stages.pair_lstm ${key}
-      params: [seed, lstm, pair_lstm.train, "pair_lstm.models.${key}"]
+      params: [seed, distributed, trial, lstm, pair_lstm.train, "pair_lstm.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pair_lstm.py, stages/weak,
             eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
             eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
@@ -251,7 +252,7 @@ stages:
     foreach: ${finder.models}
     do:
       cmd: python -m stages.finder ${key}
-      params: [seed, finder.settings, "finder.models.${key}"]
+      params: [seed, distributed, trial, finder.settings, "finder.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/finder.py, eventcap/core, eventcap/data,
             eventcap/modeling, eventcap/proposals/proposer.py, eventcap/segments.py,
             eventcap/semantics/descriptor.py, eventcap/story/choice.py, eventcap/story/finder.py,
@@ -262,7 +263,7 @@ stages:
     foreach: ${teller.models}
     do:
       cmd: python -m stages.teller ${key}
-      params: [seed, teller.settings, "teller.models.${key}"]
+      params: [seed, distributed, trial, teller.settings, "teller.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/teller.py, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/learning.py,
             eventcap/captioning/search.py, eventcap/core, eventcap/data, eventcap/modeling,
@@ -273,7 +274,7 @@ stages:
       outs: ["models/parts/teller/${key}", "reports/curves/teller/${key}"]
   ablation:
     cmd: python -m stages.ablation
-    params: [ablation]
+    params: [trial, ablation]
     deps: [stages/__init__.py, stages/ablation.py, stages/common, eventcap/captioning/captioner.py,
           eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
           eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
@@ -292,7 +293,7 @@ stages:
     foreach: ${caption}
     do:
       cmd: python -m stages.caption ${key}
-      params: ["caption.${key}"]
+      params: [trial, "caption.${key}"]
       deps: [stages/__init__.py, stages/caption.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
@@ -316,7 +317,7 @@ stages:
     foreach: ${recipes}
     do:
       cmd: python -m stages.predict ${key}
-      params: [data.root, extract.videos]
+      params: [trial, data.root, extract.videos]
       deps: [stages/__init__.py, stages/common, stages/predict.py, eventcap/bundle.py,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/kinds.py,
@@ -335,7 +336,7 @@ stages:
     foreach: ${zero_shot}
     do:
       cmd: python -m stages.zero_shot ${key}
-      params: [data.root, extract.videos, "zero_shot.${key}"]
+      params: [trial, data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
             eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
             data/prepared/videos, data/prepared/references, data/features, "${data.root}"]

@@ -1,6 +1,13 @@
 # Every setting of a run. A block is named as the stage that reads it; docs/pipeline.md lists them.
 seed: 0
 
+# Each network trains in so many processes on each of so many machines, under torchrun.
+distributed: {processes: 1, machines: 1}
+rendezvous: null # HOST:PORT of the first machine, if there are several
+
+# Caps for a quick first run on large data. Its scores mean nothing.
+trial: {steps: null, val_videos: null, taught_videos: null}
+
 # ---- Data ----
 
 # Synthetic sets, each rendered into data/NAME.

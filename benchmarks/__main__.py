@@ -11,7 +11,7 @@ import benchmarks
 from benchmarks.harness import Result, Unavailable
 
 
-def discover() -> dict[str, Callable[[], Result]]:
+def discover() -> dict[str, Callable[[], Result | dict[str, Result]]]:
     names = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name != "__main__"]
     modules = [importlib.import_module(f"benchmarks.{name}") for name in names]
     return {name: run for m in modules for name, run in getattr(m, "BENCHMARKS", {}).items()}
@@ -34,7 +34,7 @@ def as_json(name: str, result: Result) -> str:
 
 def as_line(name: str, result: Result) -> str:
     ours, baseline = result.ours, result.baseline
-    line = f"{name:28}{ours.seconds:9.3f} s{ours.peak_mb:7.0f} MB"
+    line = f"{name:44}{ours.seconds:9.3f} s{ours.peak_mb:7.0f} MB"
     if baseline:
         line += f"{baseline.seconds / ours.seconds:7.1f}x  {result.baseline_name}"
         line += f" ({baseline.seconds:.3f} s, {baseline.peak_mb:.0f} MB)"
@@ -51,9 +51,13 @@ def main() -> None:
         parser.error(f"no benchmark {', '.join(unknown)}; there are {', '.join(known)}")
     for name in options.names or known:
         try:
-            print((as_json if options.json else as_line)(name, known[name]()), flush=True)
+            found = known[name]()
         except Unavailable as reason:
             print(f"{name}: skipped: {reason}", file=sys.stderr)
+            continue
+        parts = {"": found} if isinstance(found, Result) else {f"/{k}": r for k, r in found.items()}
+        for part, result in parts.items():
+            print((as_json if options.json else as_line)(name + part, result), flush=True)
 
 
 if __name__ == "__main__":

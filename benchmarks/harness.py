@@ -26,7 +26,8 @@ class Timing:
 
 @dataclass(frozen=True)
 class Result:
-    """A module of this package lists `BENCHMARKS: dict[str, Callable[[], Result]]`."""
+    """A module of this package lists its `BENCHMARKS` by name. Each gives one result, or a
+    dictionary of them."""
 
     ours: Timing
     baseline: Timing | None
@@ -43,16 +44,19 @@ def real_data(name: str) -> Path:
 def measure(work: Callable[..., float | None], *arguments: Any) -> Timing:
     """Time `work` in a new process. It may return its own seconds, to leave out its set-up."""
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_watch, work, arguments).result()
+        return pool.submit(watch, work, arguments).result()
 
 
-def _watch(work: Callable[..., float | None], arguments: tuple[Any, ...]) -> Timing:
+def watch(
+    work: Callable[..., float | None], arguments: tuple[Any, ...], itself: bool = True
+) -> Timing:
+    """Time `work` here. Memory is that of this process's children and, if `itself`, its own."""
     os.dup2(2, 1)  # peers log to standard output, which is for results alone
     process, done, peaks = psutil.Process(), threading.Event(), [0]
 
     def sample() -> None:
         with suppress(psutil.Error):  # a child may end between the listing and the reading
-            family = [process, *process.children(recursive=True)]
+            family = [process] * itself + process.children(recursive=True)
             peaks.append(sum(member.memory_info().rss for member in family))
 
     def keep_sampling() -> None:

@@ -14,7 +14,7 @@ from stages.common import paths
 from stages.common.main import run
 from stages.common.params import PARAMS, load_params
 from stages.common.recipes import PartName
-from stages.common.splits import load_split
+from stages.common.trial import predicted_videos
 
 # What a trained part consults only at inference. A value is merged into the part's own.
 Setting = Literal["choice", "selection", "consensus"]
@@ -39,7 +39,7 @@ def change(parts: list[Part], row: AblationRow, key: str) -> None:
 
 def main() -> None:
     store = FeatureStore(paths.FEATURES)
-    footage = [store.footage(video) for video in load_split(paths.VIDEOS, "val", store)]
+    footage = [store.footage(video) for video in predicted_videos(store)]
     with atomic(paths.CAPTIONS / "ours" / "ablation") as scratch:
         scratch.mkdir()
         (scratch / ".keep").touch()

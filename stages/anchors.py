@@ -16,6 +16,7 @@ from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_references, load_split
+from stages.common.trial import predicted_videos
 
 
 class AnchorEntry(Config):
@@ -47,7 +48,7 @@ def main(name: str) -> None:
         selection = max(config.selection.options, key=heldout_f1)
         model.spec = model.spec.model_copy(update={"selection": selection})
         model.save(paths.PARTS / "anchors" / name)
-        val = load_split(paths.VIDEOS, "val", store)
+        val = predicted_videos(store)
         found = model.propose([store.footage(video) for video in val])
         proposals = {video.id: own for video, own in zip(val, found, strict=True)}
         write_proposals(paths.PROPOSALS / "estevam" / f"{name}.json", proposals)

@@ -11,7 +11,7 @@ from stages.common import paths
 from stages.common.captions import write_row
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_split
+from stages.common.trial import predicted_videos
 
 
 class CaptionRow(Config):
@@ -23,7 +23,7 @@ class CaptionRow(Config):
 def main(name: str) -> None:
     row, store = load_params(f"caption.{name}", CaptionRow), FeatureStore(paths.FEATURES)
     captioner = load_captioner(paths.PARTS / row.captioner)
-    videos = load_split(paths.VIDEOS, "val", store)
+    videos = predicted_videos(store)
     spans = {key: found.spans for key, found in read_proposals(Path(row.proposals)).items()}
     describe = partial(captioner.caption, [store.footage(video) for video in videos])
     write_row(paths.CAPTIONS / row.paper / name, videos, spans, describe)

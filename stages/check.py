@@ -31,10 +31,12 @@ from stages.anchors import AnchorEntry
 from stages.caption import CaptionRow
 from stages.captioner import CaptionerEntry, CaptionerSettings
 from stages.common import paths
+from stages.common.launch import DistributedConfig, Rendezvous
 from stages.common.main import run
 from stages.common.params import PARAMS
 from stages.common.recipes import RecipeConfig
 from stages.common.timed import TimedEntry
+from stages.common.trial import TrialConfig
 from stages.render import RenderEntry
 from stages.supplied import SuppliedConfig
 from stages.weak import checks as weak
@@ -64,6 +66,9 @@ class Params(weak.Blocks):
     """All of params.yaml. A new stage adds its block here."""
 
     seed: Seed
+    distributed: DistributedConfig
+    rendezvous: Rendezvous | None
+    trial: TrialConfig
     render: dict[Name, RenderEntry]
     data: DataConfig
     extract: ExtractConfig
@@ -109,6 +114,8 @@ def setting_faults(params: Params) -> Iterator[str]:
             yield f"{key}: there is no {name}; choose from {', '.join(known) or 'none'}"
     yield from weak.name_clashes(params)
     yield from _input_faults(params)
+    if params.distributed.machines > 1 and not params.rendezvous:
+        yield "rendezvous: several machines need the first one's HOST:PORT"
     if not params.data.synthetic:
         for name in params.extract.seeded:
             yield f"extract.streams.{name}.weights: random weights are for synthetic data alone"

@@ -15,6 +15,7 @@ from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_references
+from stages.common.trial import load_trial
 from stages.weak.paths import EMBEDDINGS
 
 
@@ -22,6 +23,7 @@ def main(name: str) -> None:
     model = Matcher.load(paths.PARTS / load_params(f"embed.{name}.matcher", str))
     store = FeatureStore(paths.FEATURES)
     videos = [v for v in map(untimed, load_references()[0]) if v.paragraph and v.id in store]
+    videos = videos[: load_trial().val_videos]
     paths.WORK.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=paths.WORK) as folder:
         write_texts(Path(folder), (s for v in videos for s in v.paragraph), model.spec.encoder)

@@ -16,13 +16,14 @@ from eventcap.matching.pairing import pair
 from eventcap.matching.text import Texts
 from eventcap.proposals.bmn import Bmn
 from eventcap.proposals.distillation import Pupil
+from eventcap.training import team
 from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import split_files
 from stages.weak.paths import GATES, PAIRS, TEXT
-from stages.weak.proposers import publish
+from stages.weak.proposers import publish, pupils_of
 from stages.weak.students import Course
 
 Files = dict[str, list[Video]]  # by name, as the prepared annotations lie
@@ -59,16 +60,19 @@ def main(name: str) -> None:
     course, store = Course.of(config.student), FeatureStore(paths.FEATURES)
     parts = paths.PARTS / "student" / config.student, paths.PARTS / config.matcher
     sources = split_files(paths.PARAGRAPHS, "train") + split_files(paths.PARAGRAPHS, "heldout")
-    files = {path.name: [v for v in read_annotations(path) if v.id in store] for path in sources}
+    taught = {bare_id(video.id) for split in pupils_of(store) for video in split}
+    files = {p.name: [v for v in read_annotations(p) if bare_id(v.id) in taught] for p in sources}
     inputs = paths.VIDEOS, paths.PARAGRAPHS, paths.FEATURES, TEXT, *parts, *course.lessons.values()
     with training_job(f"pairing/{name}", *inputs) as job:
         proposer, matcher = Bmn.load(parts[0]), Matcher.load(parts[1])
         files = paired(files, proposer, matcher, store)
         for number in range(1, config.rounds + 1):
             training, heldout = pupils(files, "train", store), pupils(files, "heldout", store)
-            proposer = course.teach(name, store, training, heldout, job.phase(f"round_{number}"))
+            phase = job.phase(f"round_{number}", last=number == config.rounds)
+            proposer = course.teach(name, store, training, heldout, phase)
             files = paired(files, proposer, matcher, store)
         if not config.rounds:  # nothing was trained, but DVC expects the same outputs
+            team.dismiss()
             write_json(GATES / f"{name}.json", [])
             (paths.CURVES / job.name).mkdir(parents=True, exist_ok=True)
         publish(proposer, "pairing", name, store)

@@ -13,7 +13,7 @@ from stages.common import paths
 from stages.common.captions import write_row
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_split
+from stages.common.trial import predicted_videos
 
 
 def as_decoded(footage: list[Footage]) -> list[Footage]:
@@ -25,7 +25,7 @@ def as_decoded(footage: list[Footage]) -> list[Footage]:
 def main(name: str) -> None:
     model = TrainedModel(paths.MODELS / name)
     store = model.open_store(paths.FEATURES)
-    videos = load_split(paths.VIDEOS, "val", store)
+    videos = predicted_videos(store)
     ids, footage = [video.id for video in videos], [store.footage(video) for video in videos]
     selected = model.events(footage if model.manifest.imported else as_decoded(footage))
     top = {i: found.spans for i, found in zip(ids, model.proposer.propose(footage), strict=True)}

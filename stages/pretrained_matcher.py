@@ -45,8 +45,9 @@ def main(name: str) -> None:
             PseudoVideos(as_frames, captions, config.pseudo_videos),
             Texts(folder / "text"),
         )
-        pretrain_matcher(model, videos, said, settings.loss, config.train, job.phase("images"))
-        train_matcher(model, splits, texts, settings.loss, settings.train, job.phase("videos"))
+        first, second = job.phase("images", last=False), job.phase("videos", last=True)
+        pretrain_matcher(model, videos, said, settings.loss, config.train, first)
+        train_matcher(model, splits, texts, settings.loss, settings.train, second)
         model.save(paths.PARTS / "pretrained_matcher" / name)
 
 

@@ -4,14 +4,13 @@ from eventcap.data.store import FeatureStore
 from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
-from stages.weak.proposers import footage_of, publish
+from stages.weak.proposers import publish, pupils_of
 from stages.weak.students import Course
 
 
 def main(name: str) -> None:
     course, store = Course.of(name), FeatureStore(paths.FEATURES)
-    training = [(video, None) for video in footage_of("train", store)]
-    heldout = [(video, None) for video in footage_of("heldout", store)]
+    training, heldout = ([(video, None) for video in split] for split in pupils_of(store))
     inputs = paths.VIDEOS, paths.FEATURES, *course.lessons.values()
     with training_job(f"student/{name}", *inputs) as job:
         publish(course.teach(name, store, training, heldout, job), "student", name, store)

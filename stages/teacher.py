@@ -11,7 +11,7 @@ from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_split
 from stages.weak.paths import LESSONS, TEACHER_SETS
-from stages.weak.proposers import BmnSettings, footage_of, publish
+from stages.weak.proposers import BmnSettings, footage_of, publish, pupils_of
 
 
 def main(name: str) -> None:
@@ -24,9 +24,8 @@ def main(name: str) -> None:
         model = settings.build(own, [video for video, _ in training])
         train_bmn(model, training, heldout, config, job)
         # Each set is standardised by its own moments, which bridges their scales.
-        pupils = footage_of("train", target)
-        model.inputs = Inputs.fit([settings.input], target, pupils)
-        pupils += footage_of("heldout", target)
+        model.inputs = Inputs.fit([settings.input], target, footage_of("train", target))
+        pupils = [video for split in pupils_of(target) for video in split]
         Lessons.given(model, pupils).save(LESSONS / f"{name}.safetensors")
         publish(model, "teacher", name, target)
 

@@ -13,13 +13,13 @@ from stages.common import paths
 from stages.common.captions import write_row
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_split
+from stages.common.trial import predicted_videos
 
 
 def main(name: str) -> None:
     config = load_params(f"zero_shot.{name}", ZeroShotConfig)
     folder = VideoFolder(Path(load_params("data.root", str), load_params("extract.videos", str)))
-    videos = load_split(paths.VIDEOS, "val", FeatureStore(paths.FEATURES))
+    videos = predicted_videos(FeatureStore(paths.FEATURES))
     files = [folder.find(video.id) for video in videos]
     model, found = ZeroShotModel(config), {}
     for video, spans in zip(videos, model.find_events(files), strict=True):

@@ -7,9 +7,6 @@ from hypothesis import settings
 
 UNPACK = Path(__file__).resolve().parents[2] / "shared" / "data" / "unpack"
 
-# Some tests call a stage in their own process, and a parallel worker's `__main__` has no file.
-vars(sys.modules["__main__"]).setdefault("__file__", __file__)
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

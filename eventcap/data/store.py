@@ -7,6 +7,7 @@ STORE/speech.json          timed text, if the data has any
 """
 
 import hashlib
+import mmap
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,7 @@ from eventcap.data.video import Event, Video, bare_id
 
 FORMAT = 1
 SPEECH = "speech"
+_RESIDENT_BYTES = 2**27  # of a stream
 
 Rows = NDArray[np.float32]
 
@@ -83,11 +85,26 @@ class Stream(Mapping[str, Track]):
         path = folder / "rows.f32"
         if path.stat().st_size != 4 * shape[0] * shape[1]:
             raise EventcapError(f"{path}: not the size that its index gives; build it again")
-        self._rows = np.asarray(np.memmap(path, "<f4", "r", shape=shape))
+        with path.open("rb") as file:
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._rows = np.frombuffer(self._map, "<f4").reshape(shape)
+        self._lent: dict[str, Track] = {}
+        self._lent_bytes = 0
 
     def __getitem__(self, video_id: str) -> Track:
-        first, count, stride = self._places[bare_id(video_id)]
-        return Track(self._rows[first : first + count], stride)
+        if video_id not in self._lent:
+            first, count, stride = self._places[bare_id(video_id)]
+            if self._lent_bytes > _RESIDENT_BYTES:
+                # Or a pass over the set would leave all of it in this process's memory. Rows that
+                # are still in use come back from the system's cache.
+                self._map.madvise(mmap.MADV_DONTNEED)
+                self._lent, self._lent_bytes = {}, 0
+            self._lent[video_id] = Track(self._rows[first : first + count], stride)
+            self._lent_bytes += self._lent[video_id].rows.nbytes
+        return self._lent[video_id]
+
+    def __contains__(self, video_id: object) -> bool:
+        return bare_id(str(video_id)) in self._places
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._ids)
@@ -169,5 +186,21 @@ class FeatureStore:
     def footage(self, video: Video) -> Footage:
         if video.id not in self:
             raise EventcapError(f"{self.root}: no features for the video {video.id}")
-        tracks = {name: stream[video.id] for name, stream in self.streams.items()}
+        tracks = _StoredTracks(self.streams, video.id)
         return Footage(video.id, video.duration, tracks, self.speech.get(bare_id(video.id), ()))
+
+
+class _StoredTracks(Mapping[str, Track]):
+    """Asks the stream at each use, so that the stream knows how much has been read."""
+
+    def __init__(self, streams: Mapping[str, Stream], video_id: str) -> None:
+        self._streams, self._id = streams, video_id
+
+    def __getitem__(self, name: str) -> Track:
+        return self._streams[name][self._id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._streams)
+
+    def __len__(self) -> int:
+        return len(self._streams)

@@ -1,6 +1,6 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,8 +41,10 @@ class Job:
     seed: int = 0
     state: Path | None = None
     curves: Path | None = None
+    trial_steps: int | None = None  # stop after so many, and say what an epoch would cost
+    last: bool = True  # no training follows, so the team's other processes may go
 
-    def phase(self, name: str) -> "Job":
+    def phase(self, name: str, last: bool) -> "Job":
         """One of several trainings in a stage."""
         state, curves = (folder and folder / name for folder in (self.state, self.curves))
-        return Job(f"{self.name}/{name}", self.seed, state, curves)
+        return replace(self, name=f"{self.name}/{name}", state=state, curves=curves, last=last)

@@ -1,11 +1,13 @@
 """What happens around each step and epoch."""
 
 import math
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
+from mmengine import dist
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from rich.progress import Progress
@@ -13,6 +15,7 @@ from torch import Tensor
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.progress import console
+from eventcap.training import team
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import SCORE, History, State, stale_epochs
 
@@ -46,7 +49,7 @@ class Schedule(Hook):
 
 
 class Monitor(Hook):
-    """Records each epoch, keeps the best weights, and stops when they no longer improve."""
+    """Records and saves each epoch, and stops when the held-out score no longer improves."""
 
     def __init__(
         self, config: TrainConfig, job: Job, state: State, score: Callable[[], float] | None
@@ -55,41 +58,65 @@ class Monitor(Hook):
         self.steps: list[dict[str, Tensor]] = []
 
     def before_train(self, runner: Runner) -> None:
-        runner.train_loop.stop_training = self._out_of_patience()
+        runner.train_loop.stop_training = self._ended()
 
     def after_train_iter(self, runner: Runner, *_: Any, outputs: Any = None, **__: Any) -> None:
         self.steps.append(outputs)  # still tensors: reading one would make a GPU wait
 
     def after_train_epoch(self, runner: Runner) -> None:
         steps, self.steps = self.steps, []
-        epoch = {key: torch.stack([s[key] for s in steps]).mean().item() for key in steps[0]}
-        number = runner.epoch + 1
-        if not math.isfinite(epoch["loss"]):
-            raise EventcapError(
-                f"{self.job.name}: the loss is {epoch['loss']} in epoch {number}; lower its lr"
-            )
+        means = torch.stack([torch.stack([s[key] for s in steps]).mean() for key in steps[0]])
+        dist.all_reduce(means, "mean")
+        epoch = dict(zip(steps[0], means.tolist(), strict=True))
+        self._require_finite("the loss", math.isfinite(epoch["loss"]))
+        self._require_finite("a weight", self.state.is_finite())
+        if self.score and runner.epoch >= min(self.config.unscored_epochs, self.config.epochs - 1):
+            epoch[SCORE] = self._scored(self.score)
+            self._require_finite("the held-out score", math.isfinite(epoch[SCORE]))
         self.state.history.append(epoch)
-        if number > min(self.config.unscored_epochs, self.config.epochs - 1):
-            with self.state.averaged():
-                if self.score:
-                    self.state.model.eval()
-                    with torch.no_grad():
-                        epoch[SCORE] = float(self.score())
-                if not self.score or stale_epochs(self.state.history)[-1] == 0:
-                    self.state.keep_as_best()
-        runner.train_loop.stop_training = self._out_of_patience()
+        runner.train_loop.stop_training = ended = self._ended()
+        if team.leads():
+            self.state.save(ended)
 
-    def _out_of_patience(self) -> bool:
-        waits = stale_epochs(self.state.history)
-        return bool(waits and self.config.patience and waits[-1] >= self.config.patience)
+    def _scored(self, score: Callable[[], float]) -> float:
+        value = torch.zeros((), dtype=torch.float64)
+        if team.leads():
+            self.state.model.eval()
+            with self.state.averaged(), torch.no_grad():
+                value += float(score())
+        dist.broadcast(value)
+        return value.item()
+
+    def _require_finite(self, what: str, finite: bool) -> None:
+        if not finite:
+            number = len(self.state.history) + 1
+            raise EventcapError(
+                f"{self.job.name}: {what} is NaN or infinite in epoch {number}; lower its lr"
+            )
+
+    def _ended(self) -> bool:
+        waited = self.state.epochs_since_best >= (self.config.patience or math.inf)
+        return waited or len(self.state.history) >= self.config.epochs
 
 
-class Checkpoint(Hook):
-    def __init__(self, state: State, path: Path) -> None:
-        self.state, self.path = state, path
+class Forecast(Hook):
+    """Says what a whole epoch would cost at a trial's pace. The first step only warms up."""
 
-    def after_train_epoch(self, runner: Runner) -> None:
-        self.state.save(self.path)
+    def __init__(self, job: Job, steps_an_epoch: int) -> None:
+        self.name, self.steps_an_epoch = job.name, steps_an_epoch
+        self.times: list[float] = []
+
+    def after_train_iter(self, runner: Runner, *_: Any, outputs: Any = None, **__: Any) -> None:
+        outputs["loss"].item()  # waits for a GPU
+        self.times.append(time.perf_counter())
+
+    def after_train(self, runner: Runner) -> None:
+        if len(self.times) > 1:
+            pace = (self.times[-1] - self.times[0]) / (len(self.times) - 1)
+            console.print(
+                f"{self.name}  trial: at {pace:.3g} s a step, an epoch of {self.steps_an_epoch} "
+                f"steps would take {pace * self.steps_an_epoch / 60:.1f} minutes"
+            )
 
 
 class Curves(Hook):
@@ -117,6 +144,8 @@ class Report(Hook):
         self.name, self.state, self.bar = job.name, state, bar
 
     def before_train(self, runner: Runner) -> None:
+        if runner.epoch:
+            console.print(f"{self.name}: going on after epoch {runner.epoch}")
         self.task = self.bar.add_task(self.name, total=runner.max_iters, completed=runner.iter)
 
     def after_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:

@@ -5,6 +5,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,21 @@ from eventcap.core.device import default_device, has_fast_bfloat16
 from eventcap.core.errors import EventcapError, needs_mmlab
 from eventcap.core.progress import console
 from eventcap.modeling.batching import Indices, shuffled_batches
+from eventcap.training import team
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History, State
 
 with needs_mmlab():
+    from mmengine import dist
     from mmengine.hooks import Hook
-    from mmengine.model import BaseModel
+    from mmengine.model import BaseModel, MMDistributedDataParallel
     from mmengine.optim import OptimWrapper
     from mmengine.runner import EpochBasedTrainLoop, Runner
 
     from eventcap.training import hooks
 
 Losses = dict[str, Tensor]
+COUNT = "count"
 
 
 @dataclass(frozen=True)
@@ -57,35 +61,38 @@ def train(
 
     The model ends with the weights of the epoch whose `heldout_score` was highest, or of the
     last. A run that finds a checkpoint in `job.state` goes on from it, to the same result.
+
+    In a team, the losses of a batch's shares are weighted by their examples, unless the loss is
+    a mean over something else and gives the number of those as `COUNT`.
     """
     if not np.size(examples.lengths):
         raise EventcapError(f"{job.name}: there is nothing to train on")
+    if job.trial_steps:
+        config = config.model_copy(update={"epochs": 1})
     device = default_device()
-    state = State(model.to(device), _optimizer(model, config), averaged=config.average > 0)
-    checkpoint = job.state and job.state / "checkpoint.safetensors"
-    if checkpoint and checkpoint.exists():
-        state.restore(checkpoint, device)
-        console.print(f"{job.name}: going on after epoch {len(state.history)}")
-    bar = Progress(console=console, disable=not console.is_terminal)
-    callbacks: list[Hook] = [
-        hooks.Schedule(config, state),
-        hooks.Monitor(config, job, state, heldout_score),
-        *([hooks.Checkpoint(state, checkpoint)] if checkpoint else []),
-        *([hooks.Curves(state, job.curves)] if job.curves else []),
-        hooks.Report(job, state, bar),
-    ]
-    epochs = _Epochs(examples, config.batch_size, job.seed, state.history)
-    # Batches arrive whole, and the loader's own generator leaves torch's seeded one alone.
-    loader = DataLoader(epochs, batch_size=None, collate_fn=_whole, generator=torch.Generator())
-    half = config.precision == "auto" and has_fast_bfloat16(device)
+    optimizer = _optimizer(model.to(device), config)
+    bar = Progress(console=console, disable=not (console.is_terminal and team.leads()))
     with tempfile.TemporaryDirectory() as work_dir, bar:
+        state = State(model, optimizer, config.average > 0, job.state or Path(work_dir, "state"))
+        state.restore()
+        epochs = _Epochs(examples, config.batch_size, job, state.history)
+        callbacks: list[Hook] = [
+            hooks.Schedule(config, state),
+            hooks.Monitor(config, job, state, heldout_score),
+        ]
+        if team.leads():
+            callbacks += [hooks.Curves(state, job.curves)] if job.curves else []
+            callbacks += [hooks.Forecast(job, epochs.whole)] if job.trial_steps else []
+            callbacks.append(hooks.Report(job, state, bar))
+        half = config.precision == "auto" and has_fast_bfloat16(device)
         _QuietRunner(
-            model=_Objective(model, loss, device, half, config.clip_norm),
+            model=_Objective(_Loss(model, loss), device, half, config.clip_norm),
             work_dir=work_dir,
-            train_dataloader=loader,
+            train_dataloader=epochs.loader(device),
             train_cfg={"type": _Loop, "max_epochs": config.epochs, "done": len(state.history)},
-            optim_wrapper=OptimWrapper(state.optimizer),
+            optim_wrapper=OptimWrapper(optimizer),
             custom_hooks=callbacks,
+            launcher="pytorch" if team.size() > 1 else "none",
             # mmengine would otherwise force this process to fork its children.
             env_cfg={"mp_cfg": {"mp_start_method": multiprocessing.get_start_method()}},
             randomness={"seed": job.seed},
@@ -93,7 +100,12 @@ def train(
             log_level="ERROR",
             default_scope=None,
         ).train()
-    model.load_state_dict(state.best)
+        if team.leads():
+            state.restore_best()
+    for weights in model.state_dict().values():
+        dist.broadcast(weights)
+    if job.last:
+        team.dismiss()
     model.eval()
     return state.history
 
@@ -125,44 +137,77 @@ def _whole(batch: Any) -> Any:
 
 
 class _Epochs(IterableDataset[Any]):
-    """The next epoch's batches. All its randomness follows from the seed and its number."""
+    """This process's share of the next epoch's batches, each with its number of examples.
+    All their randomness follows from the seed and the epoch's number."""
 
-    def __init__(self, examples: Examples, size: int, seed: int, history: History) -> None:
-        self.examples, self.size, self.seed, self.history = examples, size, seed, history
-        self.count = -(-len(np.asarray(examples.lengths)) // size)
+    def __init__(self, examples: Examples, size: int, job: Job, history: History) -> None:
+        self.examples, self.size, self.job, self.history = examples, size, job, history
+        self.whole = -(-len(np.asarray(examples.lengths)) // size)
 
     def __len__(self) -> int:
-        return self.count
+        return min(self.whole, self.job.trial_steps or self.whole)
 
-    def __iter__(self) -> Iterator[Any]:
-        rng = np.random.default_rng([self.seed, len(self.history)])
-        torch.manual_seed(int(rng.integers(2**62)))
-        for indices in shuffled_batches(self.examples.lengths, self.size, rng):
-            yield self.examples.collate(indices, rng)
+    def __iter__(self) -> Iterator[tuple[Any, Tensor]]:
+        rng, rank = np.random.default_rng([self.job.seed, len(self.history)]), team.rank()
+        torch.manual_seed(int(rng.integers(2**62)) + rank)
+        batches = shuffled_batches(self.examples.lengths, self.size, rng)[: len(self)]
+        rng = rng.spawn(rank)[-1] if rank else rng
+        for indices in batches:
+            share = indices[rank :: team.size()]
+            # Every process must take part in every step, if only with a weight of zero.
+            batch = self.examples.collate(share if len(share) else indices[:1], rng)
+            yield batch, torch.tensor(float(len(share)))
+
+    def loader(self, device: torch.device) -> DataLoader[Any]:
+        return DataLoader(
+            self,
+            batch_size=None,  # batches arrive whole
+            collate_fn=_whole,
+            pin_memory=device.type == "cuda",
+            generator=torch.Generator(),  # of its own, to leave torch's seeded one alone
+        )
+
+
+class _Loss(nn.Module):
+    """The loss as a module, which is what data parallelism wraps."""
+
+    def __init__(self, model: nn.Module, loss: Callable[[Any], Losses]) -> None:
+        super().__init__()
+        self.model, self.loss = model, loss
+
+    def forward(self, batch: Any) -> Losses:
+        return self.loss(batch)
 
 
 class _Objective(BaseModel):
     def __init__(
-        self,
-        model: nn.Module,
-        loss: Callable[[Any], Losses],
-        device: torch.device,
-        half: bool,
-        clip_norm: float | None,
+        self, loss: nn.Module, device: torch.device, half: bool, clip_norm: float | None
     ) -> None:
         super().__init__()
-        self.model, self.loss, self.device = model, loss, device
+        if team.size() > 1:
+            loss = MMDistributedDataParallel(
+                loss, find_unused_parameters=True, gradient_as_bucket_view=True
+            )
+        self.loss, self.device = loss, device
         self.half_precision, self.clip_norm = half, clip_norm
 
     def init_weights(self) -> None:
         """Models arrive initialised, and some trained."""
 
-    def forward(self, batch: Any) -> Losses:
+    def forward(self, share: tuple[Any, Tensor]) -> Losses:
+        batch, examples = to_device(share, self.device)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.half_precision):
-            return self.loss(to_device(batch, self.device))
+            losses: Losses = self.loss(batch)
+        count = losses.pop(COUNT, examples)
+        if team.size() == 1:
+            return losses
+        count = count * (examples > 0).float()
+        mean_count = count.clone()
+        dist.all_reduce(mean_count, "mean")
+        return {name: value * count / mean_count for name, value in losses.items()}
 
-    def train_step(self, batch: Any, optim_wrapper: OptimWrapper) -> Losses:
-        losses = self(batch)
+    def train_step(self, share: tuple[Any, Tensor], optim_wrapper: OptimWrapper) -> Losses:
+        losses = self(share)
         optim_wrapper.backward(losses["loss"])
         if self.clip_norm:  # mmengine's own clipping reads the norm back at each step
             nn.utils.clip_grad_norm_(self.parameters(), self.clip_norm, foreach=True)
@@ -191,4 +236,4 @@ class _QuietRunner(Runner):
     def build_visualizer(self, visualizer: Any = None) -> None: ...
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
-        return model  # already on its device
+        return model  # already on its device, and wrapped

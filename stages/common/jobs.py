@@ -1,20 +1,23 @@
-"""A training stage's seed, curves and checkpoints."""
+"""A training stage's processes, seed, curves and checkpoints."""
 
 import hashlib
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
 from pydantic import NonNegativeInt
 
 from eventcap.core.files import remove
-from eventcap.core.progress import console
+from eventcap.core.locks import exclusive
+from eventcap.training import team
 from eventcap.training.config import Job
 from stages.common import params, paths
+from stages.common.keeper import remove_once_recorded
+from stages.common.launch import in_team
+from stages.common.trial import load_trial
 
 
 @contextmanager
@@ -22,31 +25,28 @@ def training_job(name: str, *inputs: Path) -> Iterator[Job]:
     """Seed torch and give the job called `name`, such as `captioner/bmt_v_a`.
 
     Enter it once the stage has read its params, and name every file and folder that it reads:
-    a checkpoint serves only a run with the same params, inputs and code.
+    a checkpoint serves only a run with the same params, inputs and code. Of several processes,
+    only the first goes on after the last training.
     """
-    seed = params.load_params("seed", NonNegativeInt)
-    folder = paths.WORK / "checkpoints" / name
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:  # killing dvc leaves its stage running
-        console.print(f"{name}: waiting for an earlier run of this stage to end")
-        lock.acquire()
-    try:
+    seed, steps = params.load_params("seed", NonNegativeInt), load_trial().steps
+    folder = paths.CHECKPOINTS / name
+    with in_team(), ExitStack() as held:
         state = folder / _fingerprint(inputs)
-        for stale in set(folder.glob("*")) - {state}:
-            remove(stale)
+        if team.leads():
+            lock = folder.with_name(f"{folder.name}.lock")
+            held.enter_context(exclusive(lock, f"{name}: waiting for another run of it to end"))
+            for stale in set(folder.glob("*")) - {state}:
+                remove(stale)
+        team.meet()
         torch.manual_seed(seed)
-        yield Job(name, seed, state, paths.CURVES / name)
-        remove(folder)
-    finally:
-        lock.release()
+        yield Job(name, seed, state, paths.CURVES / name, steps)
+        remove_once_recorded(folder)
 
 
 def _fingerprint(inputs: tuple[Path, ...]) -> str:
     ours = [m for name, m in sys.modules.items() if name.startswith(("eventcap.", "stages."))]
-    code = sorted(Path(m.__file__) for m in [*ours, sys.modules["__main__"]] if m.__file__)
+    sources = (getattr(module, "__file__", None) for module in [*ours, sys.modules["__main__"]])
+    code = sorted(Path(source) for source in sources if source)
     files = [file for path in inputs for file in ([path] if path.is_file() else _files_in(path))]
     digest = hashlib.sha256(json.dumps(params.read_so_far, sort_keys=True).encode())
     for path in code + files:

@@ -32,3 +32,4 @@ DETAILS = REPORTS / "details"  # versioned by DVC, too large for git
 
 # DVC deletes a stage's outputs before it runs, so what survives a kill lives here.
 WORK = Path(".work")
+CHECKPOINTS = WORK / "checkpoints"  # STAGE/NAME/FINGERPRINT/

@@ -14,6 +14,7 @@ from eventcap.proposals.proposer import SelectionConfig
 from eventcap.proposals.soft_nms import SoftNmsConfig
 from stages.common import paths
 from stages.common.splits import Split, load_split
+from stages.common.trial import load_trial, predicted_videos
 
 
 class UntimedSelection(Config):
@@ -49,9 +50,15 @@ def footage_of(split: Split, store: FeatureStore) -> list[Footage]:
     return [store.footage(video) for video in load_split(paths.VIDEOS, split, store)]
 
 
+def pupils_of(store: FeatureStore) -> tuple[list[Footage], list[Footage]]:
+    """The training videos and the held-out ones that teachers give lessons on."""
+    limit = load_trial().taught_videos
+    return footage_of("train", store)[:limit], footage_of("heldout", store)[:limit]
+
+
 def publish(model: Bmn, stage: str, name: str, store: FeatureStore) -> None:
     """Save the model, and its proposals on the validation videos."""
     model.save(paths.PARTS / stage / name)
-    val = footage_of("val", store)
+    val = [store.footage(video) for video in predicted_videos(store)]
     found = dict(zip((video.id for video in val), model.propose(val), strict=True))
     write_proposals(paths.PROPOSALS / "wu" / f"{name}.json", found)

@@ -77,6 +77,8 @@ def make_project(make_videos, settings):
         parts = {"proposer": "finder/weak", "captioner": "teller/weak"}
         values = {
             "seed": 0,
+            "distributed": {"processes": 1, "machines": 1},
+            "trial": {"steps": None, "val_videos": None, "taught_videos": None},
             "data": data | {"train": ["train.json"], "val": ["val.json"]},
             "align": {"weak": settings["align"]},
             **{

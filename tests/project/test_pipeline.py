@@ -68,7 +68,7 @@ def test_each_stage_declares_all_that_it_imports_and_opens(built, audited):
         for path in map(Path, record["modules"] + record["opened"]):
             scratch = re.search(r"__pycache__|\.partial-|/\.(work|dvc|git)", str(path))
             counts = path.is_relative_to(built) and path.is_file() and not scratch
-            counts &= path.name not in ("__init__.py", "params.yaml", "dvc.yaml")
+            counts &= path.name not in ("__init__.py", "params.yaml", "dvc.yaml", "dvc.lock")
             if counts and not any(map(path.is_relative_to, declared)) and name != "check":
                 undeclared.add((name, str(path.relative_to(built))))
     assert undeclared == set()

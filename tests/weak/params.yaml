@@ -1,5 +1,7 @@
 # The stages of Wu et al. on a few rendered videos, with one stream.
 seed: 0
+distributed: {processes: 1, machines: 1}
+trial: {steps: null, val_videos: null, taught_videos: null}
 render:
   demo: {seed: 0, train_videos: 16, val_videos: 4, teacher_videos: 5, images: 12, side: 32, fps: 2}
 data: {name: Shapes, synthetic: true, root: data/demo/captions, train: [train.json], val: [val_1.json], heldout: 0.2, word_vectors: null}

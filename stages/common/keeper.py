@@ -1,0 +1,84 @@
+"""What a `kill -9` of DVC would otherwise leave: a stage that runs on, a finished training that
+DVC has not recorded, and half a dvc.lock.
+
+DVC rewrites its lock in place after every stage, and refuses to start from a torn one. So each
+stage sets a copy aside, and a small process that outlives DVC puts it back if need be.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from eventcap.core.files import atomic, remove, write_text
+from stages.common import paths
+
+LOCK = Path("dvc.lock")
+SPARE = paths.WORK / LOCK
+_WATCHED = paths.WORK / "dvc.pid"
+_FINISHED = "finished"
+_STAGE = "DVC_STAGE"  # set for each command that DVC runs
+
+
+def follow_dvc() -> None:
+    """If DVC started this stage, end when it does, and have its lock looked after."""
+    if _STAGE not in os.environ:
+        return
+    dvc = next(p for p in psutil.Process().parents() if _STAGE not in p.environ())
+    threading.Thread(target=_end_with, args=[dvc], daemon=True).start()
+    for mark in paths.CHECKPOINTS.glob(f"*/*/{_FINISHED}"):
+        if mark.read_text() != os.environ[_STAGE]:
+            remove(mark.parent)
+    if LOCK.exists():
+        _copy(LOCK, SPARE)
+    identity = f"{dvc.pid} {dvc.create_time()}"
+    if not _WATCHED.exists() or _WATCHED.read_text() != identity:
+        command, quiet = [sys.executable, "-m", __name__, str(dvc.pid)], subprocess.DEVNULL
+        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        write_text(_WATCHED, identity)
+
+
+def remove_once_recorded(checkpoints: Path) -> None:
+    """Under DVC, that is when another stage starts."""
+    if _STAGE in os.environ:
+        write_text(checkpoints / _FINISHED, os.environ[_STAGE])
+    else:
+        remove(checkpoints)
+
+
+def is_torn(lock: str, spare: str) -> bool:
+    """A run never removes a stage from the lock, and DVC writes in blocks, not lines."""
+    return not lock.endswith("\n") or lock.count("\n    cmd: ") < spare.count("\n    cmd: ")
+
+
+def _wait_for(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
+
+
+def _end_with(process: psutil.Process) -> None:
+    _wait_for(process)
+    os._exit(1)
+
+
+def _copy(source: Path, target: Path) -> None:
+    with atomic(target) as scratch:
+        shutil.copyfile(source, scratch)
+
+
+def _keep(dvc: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        _wait_for(psutil.Process(dvc))
+    if SPARE.exists() and is_torn(LOCK.read_text(errors="replace"), SPARE.read_text()):
+        _copy(SPARE, LOCK)
+
+
+if __name__ == "__main__":
+    _keep(int(sys.argv[1]))
