@@ -1,5 +1,6 @@
 # Each stage is stages/NAME.py, set by the block NAME of params.yaml. A `foreach` stage exists once
 # for each entry of its block. `eventcap sync` writes the code dependencies, from the imports.
+# After `extract`, data/features stands for the video files: DVC takes seconds to list a large root.
 stages:
   # ---- Data ----
   check:
@@ -330,7 +331,7 @@ stages:
             eventcap/story/choice.py, eventcap/story/consensus.py, eventcap/story/finder.py,
             eventcap/story/forecast.py, eventcap/story/phrases.py, eventcap/story/span_network.py,
             eventcap/story/teller.py, eventcap/story/timeline.py, data/prepared/videos,
-            data/prepared/references, data/features, "models/${key}", "${data.root}"]
+            data/prepared/references, data/features, "models/${key}"]
       outs: ["data/predictions/${key}", "reports/predictions/${key}.json"]
   zero_shot:
     foreach: ${zero_shot}
@@ -339,7 +340,7 @@ stages:
       params: [trial, data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
             eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
-            data/prepared/videos, data/prepared/references, data/features, "${data.root}"]
+            data/prepared/videos, data/prepared/references, data/features]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
@@ -417,7 +418,7 @@ stages:
     deps: [stages/__init__.py, stages/common, stages/page.py, stages/reports, eventcap/core,
           eventcap/data, eventcap/features, eventcap/reporting, eventcap/segments.py,
           data/prepared/references, reports/predictions, reports/details/estevam, reports/details/wu,
-      reports/details/ours, reports/figures, reports/ablations, "${data.root}"]
+      reports/details/ours, reports/figures, reports/ablations, data/features]
     outs:
       - reports/index.html: {cache: false}
 

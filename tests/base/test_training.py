@@ -99,3 +99,22 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     kept = Dropout(0.3)(torch.ones(333, 301))
     assert (kept == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
     assert kept.mean().item() == pytest.approx(1, abs=0.01)
+
+
+def test_a_score_that_is_not_a_number_never_picks_a_model():
+    with pytest.raises(EventcapError, match="held-out score is NaN"):
+        fit(Job(), scores=[float("nan")] * 6)
+
+
+def test_a_last_step_that_ruins_the_weights_is_an_error():
+    model = torch.nn.Linear(3, 1)
+    config = TrainConfig(epochs=1, batch_size=40, lr=0.1, precision="float32")
+    examples = Examples(np.zeros(40), lambda at, rng: ROWS[at])
+    with pytest.raises(EventcapError, match="a weight is NaN"):  # the loss is 0, its slope is not
+        train(model, lambda x: {"loss": (0 * model(x)).sqrt().sum()}, examples, config, Job())
+
+
+def test_a_trial_takes_its_steps_and_no_more():
+    assert len(fit(Job(trial_steps=3), die_at=3)[1]) == 1
+    with pytest.raises(Killed):
+        fit(Job(trial_steps=4), die_at=3)
