@@ -8,6 +8,7 @@ from eventcap.core.errors import EventcapError
 from eventcap.core.files import atomic
 from eventcap.data.store import FeatureStore
 from eventcap.data.submission import write_captions
+from eventcap.inference.windows import tidy
 from eventcap.modeling.part import Part
 from eventcap.proposals.kinds import load_proposer
 from stages.common import paths
@@ -47,10 +48,10 @@ def main() -> None:
             proposer = load_proposer(paths.PARTS / row.proposer)
             captioner = load_captioner(paths.PARTS / row.captioner)
             change([proposer, captioner], row, f"ablation.{name}.changes")
-            stories = zip(
-                footage, captioner.narrate(footage, proposer.find_events(footage)), strict=True
-            )
-            write_captions(scratch / f"{name}.json", {video.id: story for video, story in stories})
+            # As `predict` does: each video's events are found alone, and their times are rounded.
+            spans = [proposer.find_events([video])[0] for video in footage]
+            stories = zip(footage, captioner.narrate(footage, spans), strict=True)
+            write_captions(scratch / f"{name}.json", {v.id: tidy(story) for v, story in stories})
 
 
 if __name__ == "__main__":

@@ -17,8 +17,10 @@ from eventcap.segments import Spans
 from eventcap.story.timeline import GEOMETRY, Timeline, geometry
 
 VIEWS = 2
-# More are split into interleaved groups whose regressions are averaged, so time grows linearly.
-MAX_SOLVED = 6144
+# The training spans that are kept. With more, a forecast would cost more the more it was taught.
+MAX_EXAMPLES = 6144
+JITTER = 1e-3  # two spans may look exactly alike
+FITTED_AT_ONCE = 2048
 BLOCK = 512
 
 
@@ -68,26 +70,27 @@ class Forecast(nn.Module):
         return Expected(*expected.clamp(min=0).split(self.sizes, dim=1))
 
     def fit(self, described: Tensor, targets: Tensor) -> None:
-        """`targets` (N,P+L) is sparse."""
-        self.examples.copy_(described)
-        self.means.copy_(targets.sum(dim=0).to_dense() / len(described))
-        groups = -(-len(described) // MAX_SOLVED)
-        ridge = self.config.ridge / groups
-        for group in range(groups):
-            own = torch.arange(group, len(described), groups)
-            kernel = self.kernel(self.examples[own], self.examples[own])
-            kernel.diagonal().add_(ridge)
-            factor = torch.linalg.cholesky(kernel)
-            centred = targets.index_select(0, own).to_dense().sub_(self.means)
-            phrases, lengths = centred.split(self.sizes, dim=1)
-            if group == 0:  # subspace iteration, to the directions that are best predicted
-                self.basis.normal_()
-                for _ in range(3):
-                    x = phrases @ self.basis
-                    fitted = x - ridge * torch.cholesky_solve(x, factor)
-                    self.basis.copy_(torch.linalg.qr(phrases.T @ fitted).Q)
-            reduced = torch.cat([phrases @ self.basis, lengths], dim=1)
-            self.weights[own] = torch.cholesky_solve(reduced, factor) / groups
+        """`targets` (N,P+L) is sparse. Every span is fitted, but through the kept examples alone
+        (Nyström's method), so time grows with N and memory does not."""
+        count, kept = len(described), len(self.examples)
+        self.examples.copy_(described[torch.arange(kept) * count // kept])
+        self.means.copy_(targets.sum(dim=0).to_dense() / count)
+        root = _cholesky(self.kernel(self.examples, self.examples), JITTER)
+        gram, moments = torch.zeros(kept, kept), torch.zeros(len(self.means), kept)
+        for own in torch.arange(count).split(FITTED_AT_ONCE):
+            alike = self.kernel(described[own].half(), self.examples)
+            features = torch.linalg.solve_triangular(root.T, alike, upper=True, left=False)
+            gram.addmm_(features.T, features)
+            moments.addmm_(targets.index_select(0, own).T, features.contiguous())
+            moments.addr_(self.means, features.sum(dim=0), alpha=-1)
+        factor = _cholesky(gram, self.config.ridge)
+        phrases, lengths = moments.split(self.sizes)
+        self.basis.normal_()
+        for _ in range(3):  # subspace iteration, to the directions that are best predicted
+            fitted = torch.cholesky_solve(phrases.T @ self.basis, factor)
+            self.basis.copy_(torch.linalg.qr(phrases @ fitted).Q)
+        solved = torch.cholesky_solve(torch.cat([self.basis.T @ phrases, lengths]).T, factor)
+        self.weights.copy_(torch.linalg.solve_triangular(root.T, solved, upper=True))
 
     def kernel(self, described: Tensor, examples: Tensor) -> Tensor:
         """Spans are alike by their look and their video's, and more so if they also lie alike
@@ -107,3 +110,8 @@ class Forecast(nn.Module):
     def _parts(self, described: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         scene, change, place = described.float().split([self.width, self.width, GEOMETRY], dim=1)
         return normalize(scene), normalize(scene + change), normalize(change), place
+
+
+def _cholesky(matrix: Tensor, ridge: float) -> Tensor:
+    matrix.diagonal().add_(ridge)
+    return torch.linalg.cholesky(matrix)

@@ -96,10 +96,9 @@ class Teller(Captioner):
         for first in progress(range(0, len(segments), SEGMENTS_A_BATCH), "captioning"):
             sources = [self.sources(segments[first : first + SEGMENTS_A_BATCH])[0].to(self.device)]
             decoding, expected = self.start(sources), self.forecast(sources[0].values[:, 0])
-            found += consensus_search(
-                decoding, expected, self.phrases, self.spec.search, config, best
-            )
-        return [[self.vocabulary.decode(ids) + stop for ids in own] for own in found]
+            ids = consensus_search(decoding, expected, self.phrases, self.spec.search, config, best)
+            found += [[self.vocabulary.decode(tokens) + stop for tokens in own] for own in ids]
+        return found
 
     def narrate(self, footage: Sequence[Footage], spans: Sequence[Spans]) -> list[list[Event]]:
         """One search gives every span many sentences; each takes its best that is still untold."""

@@ -20,7 +20,7 @@ from eventcap.modeling.inputs import Expression, Inputs
 from eventcap.modeling.layers import Padded
 from eventcap.segments import as_spans
 from eventcap.story.consensus import ConsensusConfig
-from eventcap.story.forecast import ForecastConfig, describe
+from eventcap.story.forecast import MAX_EXAMPLES, ForecastConfig, describe
 from eventcap.story.phrases import frequent_phrases
 from eventcap.story.teller import Teller, TellerShape, TellerSpec
 from eventcap.training.config import Job, TrainConfig
@@ -132,7 +132,7 @@ def new_teller(config: TellerConfig, inputs: Inputs, captioned: Captioned) -> Te
         model=config.model,
         consensus=config.consensus,
         forecast=config.forecast,
-        examples=sum(map(len, _spans(captioned).values())),
+        examples=min(MAX_EXAMPLES, sum(map(len, _spans(captioned).values()))),
         phrases=frequent_phrases(sentences, marks | {UNKNOWN}, config.phrases),
         full_stop=stops.most_common(1)[0][0],
     )

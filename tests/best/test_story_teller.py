@@ -95,22 +95,25 @@ def test_a_wide_search_finds_the_best_sentence_that_keeps_the_rules(corpus, sett
         assert score(segment, sentence) == pytest.approx(best, abs=1e-4)
 
 
-@pytest.mark.parametrize("groups", [1, 3])
-def test_the_forecast_is_kernel_ridge_regression(groups, monkeypatch):
+@pytest.mark.parametrize("kept", [30, 10])
+def test_the_forecast_is_kernel_ridge_regression(kept, monkeypatch):
     from sklearn.kernel_ridge import KernelRidge
 
-    monkeypatch.setattr(forecast, "MAX_SOLVED", 30 // groups)
+    monkeypatch.setattr(forecast, "FITTED_AT_ONCE", 8)
     torch.manual_seed(0)
     known, new, targets = torch.randn(30, 15).half().float(), torch.randn(5, 15), torch.rand(30, 9)
-    model = Forecast(ForecastConfig(sharpness=2, context=1, ridge=0.6, rank=6), 30, 4, 6, 3)
+    known[1] = known[0]
+    model = Forecast(ForecastConfig(sharpness=2, context=1, ridge=0.6, rank=6), kept, 4, 6, 3)
     model.fit(known, targets.to_sparse())
-    mean, expected = targets.mean(dim=0).numpy(), []
-    for own in (slice(group, None, groups) for group in range(groups)):
-        ridge = KernelRidge(alpha=0.6 / groups, kernel="precomputed")
-        ridge.fit(model.kernel(known[own], known[own]), targets[own].numpy() - mean)
-        expected.append(ridge.predict(model.kernel(new, known[own])) + mean)
+    examples, mean = known[:: 30 // kept], targets.mean(dim=0).numpy()
+
+    def kernel(spans):  # Nyström's, which is the kernel itself when every span is kept
+        inverse = model.kernel(examples, examples).double().pinverse(1e-6).float()
+        return model.kernel(spans, examples) @ inverse @ model.kernel(examples, known)
+
+    ridge = KernelRidge(alpha=0.6, kernel="precomputed").fit(kernel(known), targets.numpy() - mean)
     found = torch.cat(model(new), dim=1).numpy()
-    assert found == pytest.approx(np.mean(expected, axis=0).clip(0), abs=1e-4)
+    assert found == pytest.approx((ridge.predict(kernel(new)) + mean).clip(0), abs=1e-3)
 
 
 def test_it_says_what_unseen_videos_show_after_saving(teller, make_videos, tmp_path):

@@ -1,16 +1,20 @@
 import json
 from contextlib import chdir
+from dataclasses import replace
 from importlib import import_module
 from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
 
+from eventcap.bundle import TrainingData, write_bundle
 from eventcap.core.errors import EventcapError
-from eventcap.data.annotations import write_annotations
-from eventcap.data.store import Source, write_stream
+from eventcap.data.annotations import read_annotations, write_annotations
+from eventcap.data.store import FeatureStore, Source, write_stream
 from eventcap.data.submission import read_captions
 from eventcap.data.video import Video
+from eventcap.features.config import ExtractConfig
+from eventcap.inference.trained import TrainedModel
 from eventcap.segments import tiou
 from eventcap.story.alignment import AlignmentConfig, align, best_cuts
 from stages.common import params
@@ -132,3 +136,26 @@ def test_ablation_rows_change_one_setting_each(make_project, tmp_path):
     file.write_text(file.read_text().replace('"recall_weight": 50', '"recal_weight": 50'))
     with pytest.raises(EventcapError, match=r"ablation.many.changes.choice.recal_weight: unknown"):
         run(tmp_path, "ablation")
+
+
+def test_an_unchanged_ablation_row_is_what_the_bundle_predicts(make_project, tmp_path):
+    project = make_project(tmp_path, changes={"same": {}})
+    file = project / "data/prepared/videos/val_1.json"
+    # Cells of such a video do not end on hundredths of a second.
+    write_annotations(file, [replace(video, duration=31.37) for video in read_annotations(file)])
+    run(project, "ablation")
+    store, parts = FeatureStore(project / "data/features"), project / "models/parts"
+    write_bundle(
+        project / "bundle",
+        "weak",
+        parts / "finder/weak",
+        parts / "teller/weak",
+        store,
+        ExtractConfig.model_construct(streams={}),
+        TrainingData.of("", True, [32.0]),
+    )
+    predicted = TrainedModel(project / "bundle").events(
+        [store.footage(video) for video in read_annotations(file)]
+    )
+    row = read_captions(project / "data/captions/ours/ablation/same.json")
+    assert list(row.values()) == predicted
