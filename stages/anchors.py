@@ -1,5 +1,7 @@
 """Train anchor heads on a captioner's frozen encoder, and propose on the validation videos."""
 
+from functools import partial
+
 import numpy as np
 
 from eventcap.captioning.transformer import Transformer
@@ -34,8 +36,7 @@ def main(name: str) -> None:
         model = build_proposer(Transformer.load(captioner), videos, config)
         encoded = model.encode([store.footage(video) for video in heldout])
 
-        def heldout_f1(selection: SelectionConfig | None = None) -> float:
-            found = model.propose_encoded(encoded)
+        def f1(found: list[Proposals], selection: SelectionConfig | None = None) -> float:
             if selection:
                 events = (select_events(proposals, selection) for proposals in found)
                 found = [Proposals(spans, np.ones(len(spans))) for spans in events]
@@ -43,8 +44,10 @@ def main(name: str) -> None:
             return score_proposals(by_id, references, recall=None).metrics()["f1"]
 
         footage, spans = [store.footage(v) for v in videos], [v.spans for v in videos]
-        train_anchors(model, footage, spans, config.train, job, heldout_f1)
-        selection = max(config.selection.options, key=heldout_f1)
+        train_anchors(
+            model, footage, spans, config.train, job, lambda: f1(model.propose_encoded(encoded))
+        )
+        selection = max(config.selection.options, key=partial(f1, model.propose_encoded(encoded)))
         model.spec = model.spec.model_copy(update={"selection": selection})
         model.save(paths.PARTS / "anchors" / name)
         val = load_split(paths.VIDEOS, "val", store)

@@ -15,6 +15,7 @@ from eventcap.data.text import END, PAD, START
 from eventcap.data.video import Event
 from eventcap.modeling.batching import Indices, sorted_batches
 from eventcap.modeling.layers import Padded
+from eventcap.modeling.paging import paged, release
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History
 from eventcap.training.trainer import Examples, Losses, to_device, train
@@ -34,7 +35,8 @@ class Sentences:
 
     def __init__(self, model: Captioner, captioned: Captioned) -> None:
         self.model, self.segments, self.tokens = model, [], []
-        for footage, events in captioned:
+        videos = list(captioned)
+        for footage, (_, events) in zip(paged(video for video, _ in videos), videos, strict=True):
             view = model.inputs.view(footage)
             for event in events:
                 self.segments.append(Segment(view, (event.start, event.end)))
@@ -47,6 +49,7 @@ class Sentences:
         targets = tokens[:, 1:].flatten()
         places = (targets != PAD).nonzero()[:, 0]
         sources = self.model.sources([self.segments[index] for index in indices])
+        release(self.segments[indices[0]].view.footage)
         return Batch(sources, tokens[:, :-1], places, targets[places])
 
     def log_likelihood(self) -> float:

@@ -1,6 +1,7 @@
 """Fitting anchors and kernels to the training events, and training the heads."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -11,14 +12,14 @@ from sklearn.cluster import KMeans
 
 from eventcap.captioning.transformer import Transformer
 from eventcap.core.config import Config, Share
-from eventcap.data.store import Footage
+from eventcap.data.store import Footage, Rows
 from eventcap.data.video import Video
 from eventcap.modeling.batching import Indices
 from eventcap.modeling.layers import Padded
+from eventcap.modeling.paging import Shelf
 from eventcap.proposals.anchors import (
     AnchorProposer,
     AnchorSpec,
-    Encoded,
     HeadConfig,
     StreamAnchors,
     Targets,
@@ -109,23 +110,33 @@ def assign(spans: Spans, anchors: Sequence[float], stride: float, rows: int) -> 
 
 
 class Videos:
-    """Encoded videos with their targets."""
+    """Videos with their targets. Each is encoded when first needed, and then kept on disk."""
 
-    def __init__(self, model: AnchorProposer, encoded: list[Encoded], spans: list[Spans]) -> None:
-        self.model, self.encoded = model, encoded
-        self.targets = [
-            [
-                assign(events, stream.seconds, video.strides[i], len(video.streams[i]))
-                for i, stream in enumerate(model.spec.streams)
-            ]
-            for video, events in zip(encoded, spans, strict=True)
-        ]
+    def __init__(
+        self,
+        model: AnchorProposer,
+        footage: Sequence[Footage],
+        spans: list[Spans],
+        folder: Path | None = None,
+    ) -> None:
+        self.model, self.footage, self.spans, self.shelf = model, footage, spans, Shelf(folder)
+
+    def encoded(self, index: int) -> list[Rows]:
+        if index not in self.shelf:
+            # Alone, or its last digits would follow its batch, and a resumed run would differ.
+            self.shelf[index] = self.model.encode([self.footage[index]])[0].streams
+        return self.shelf[index]
+
+    def targets(self, index: int, number: int) -> NDArray[np.float64]:
+        track = self.footage[index].tracks[self.model.inputs.clock(number)]
+        anchors = self.model.spec.streams[number].seconds
+        return assign(self.spans[index], anchors, track.stride, len(track.rows))
 
     def collate(self, indices: Indices, rng: np.random.Generator | None = None) -> Batch:
         batch = []
-        for number in range(len(self.model.streams)):
-            stream = Padded.of([self.encoded[index].streams[number] for index in indices])
-            tables = [self.targets[index][number] for index in indices]
+        for number, rows in enumerate(zip(*map(self.encoded, indices), strict=True)):
+            stream = Padded.of(rows)
+            tables = [self.targets(index, number) for index in indices]
             video = torch.tensor([place for place, table in enumerate(tables) for _ in table])
             cell, anchor, offset, log_scale = torch.from_numpy(np.concatenate(tables)).T
             targets = Targets(video, cell.long(), anchor.long(), offset.float(), log_scale.float())
@@ -145,6 +156,6 @@ def train_anchors(
     job: Job,
     heldout_score: Callable[[], float] | None,
 ) -> None:
-    videos = Videos(model, model.encode(footage), spans)
-    examples = Examples([len(video.streams[0]) for video in videos.encoded], videos.collate)
+    videos = Videos(model, footage, spans, job.state)
+    examples = Examples(model.lengths(footage), videos.collate)
     train(model, videos.loss, examples, config, job, heldout_score)

@@ -27,6 +27,7 @@ from eventcap.data.video import Proposals
 from eventcap.modeling.batching import sorted_batches
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded
+from eventcap.modeling.paging import release
 from eventcap.proposals.proposer import Proposer, ProposerSpec
 
 MIN_SECONDS = 0.2
@@ -159,13 +160,18 @@ class AnchorProposer(Proposer):
         self.streams = [StreamHeads(width, stream, spec.head) for width, stream in pairs]
         self.stack = nn.ModuleList(self.streams)
 
+    def lengths(self, footage: Sequence[Footage]) -> list[int]:
+        """Each video's rows of the first input."""
+        return [len(video.tracks[self.inputs.clock(0)].rows) for video in footage]
+
     @torch.inference_mode()
     def encode(self, footage: Sequence[Footage]) -> list[Encoded]:
         self.encoder.eval()
-        views = [self.inputs.view(video) for video in footage]
         encoded = {}
-        for batch in sorted_batches([view.length() for view in views], ROWS_A_BATCH):
-            cuts = zip(*(views[index].cut() for index in batch), strict=True)
+        for batch in sorted_batches(self.lengths(footage), ROWS_A_BATCH):
+            views = {index: self.inputs.view(footage[index]) for index in batch}
+            cuts = zip(*(view.cut() for view in views.values()), strict=True)
+            release(footage[batch[0]])
             memories = self.encoder([Padded.of(cut).to(self.device) for cut in cuts])
             for place, index in enumerate(batch):
                 streams = [values[place, mask[place]].cpu().numpy() for values, mask in memories]
@@ -174,7 +180,11 @@ class AnchorProposer(Proposer):
         return [encoded[index] for index in sorted(encoded)]
 
     def propose(self, footage: Sequence[Footage]) -> list[Proposals]:
-        return self.propose_encoded(self.encode(footage))
+        proposals: dict[int, Proposals] = {}
+        for batch in sorted_batches(self.lengths(footage), ROWS_A_BATCH):
+            found = self.propose_encoded(self.encode([footage[index] for index in batch]))
+            proposals.update(zip(batch, found, strict=True))
+        return [proposals[index] for index in sorted(proposals)]
 
     @torch.inference_mode()
     def propose_encoded(self, videos: Sequence[Encoded]) -> list[Proposals]:

@@ -34,9 +34,9 @@ def fit_codebook(videos: Sequence[Rows], config: CodebookConfig, seed: int) -> C
 
     def gather(indices: NDArray[np.int64]) -> Rows:
         indices = np.sort(indices)
-        groups = np.split(indices, np.searchsorted(indices, starts[1:-1]))
-        places = zip(videos, groups, starts, strict=False)
-        return np.concatenate([rows[group - start] for rows, group, start in places if len(group)])
+        owners = np.searchsorted(starts, indices, side="right") - 1
+        places = zip(owners.tolist(), (indices - starts[owners]).tolist(), strict=True)
+        return np.array([videos[owner][row] for owner, row in places])
 
     # Seeding converts float32 rows again for each centre, so it is given float64.
     sample = gather(rng.permutation(clips)[: SEEDING_CLIPS_A_CENTRE * config.k]).astype(np.float64)

@@ -63,14 +63,14 @@ def test_kernels_round_up_to_odd():
 
 
 def test_the_loss_equals_the_dense_formula_without_padding(proposer, footage, spans):
-    videos, expected = Videos(proposer, proposer.encode(footage), spans), 0
+    videos, expected = Videos(proposer, footage, spans), 0
     for number, stream in enumerate(proposer.streams):
         for head in stream.heads:
             positives, negatives = [], []
-            for video, targets in zip(videos.encoded, videos.targets, strict=True):
+            for index, video in enumerate(proposer.encode(footage)):
                 logits, geometry = dense_outputs(head, video.streams[number])
                 negative = torch.ones_like(logits, dtype=torch.bool)
-                for cell, anchor, offset, log_scale in targets[number]:
+                for cell, anchor, offset, log_scale in videos.targets(index, number):
                     at = int(cell), int(anchor)
                     negative[at] = False
                     centre, length = geometry[at]
@@ -80,6 +80,17 @@ def test_the_loss_equals_the_dense_formula_without_padding(proposer, footage, sp
             expected += torch.stack(positives).mean() + 100 * torch.cat(negatives).mean()
     found = videos.loss(videos.collate(np.arange(4)))["loss"]
     assert found.item() == pytest.approx(expected.item(), rel=1e-4)
+
+
+def test_a_video_is_encoded_when_first_needed_and_only_then(proposer, footage, spans):
+    calls = []
+    proposer.encoder.register_forward_hook(lambda *_: calls.append(1))
+    videos = Videos(proposer, footage, spans)
+    first = videos.collate(np.array([2, 0]))
+    assert len(calls) == 2
+    videos.collate(np.array([0, 1]))
+    torch.testing.assert_close(videos.collate(np.array([2, 0])), first, rtol=0, atol=0)
+    assert len(calls) == 3
 
 
 def test_proposals_do_not_depend_on_the_batch(proposer, footage):
