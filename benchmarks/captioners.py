@@ -1,6 +1,6 @@
 """The bi-modal captioner and its anchor heads, at the paper's sizes, on made-up features with
 ActivityNet's real durations, spans and sentences. Each baseline is the same model at the same
-precision, run the way that BMT's code runs it."""
+precision, run the way that BMT's code runs it (plain_bmt.py)."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from benchmarks.harness import Result, measure, real_data
 
 STRIDES = {"rgb": 2.56, "audio": 0.96}
 WIDTHS = {"rgb": 1024, "audio": 128}
-TOKENS = 20
+TOKENS, PROPOSALS, SMOOTHING = 20, 100, 0.7
 
 
 def set_up(count: int) -> tuple[Any, list[Any], list[Any]]:
@@ -62,79 +62,70 @@ def paper_settings(block: str) -> Any:
     return json.loads(json.dumps(params[block]["settings"]))
 
 
-def one_epoch(model: Any, loss: Any, examples: Any, batch_size: int) -> float:
-    from eventcap.training.config import Job, TrainConfig
-    from eventcap.training.trainer import train
+def train_config(batch_size: int, epochs: int = 1) -> Any:
+    from eventcap.training.config import TrainConfig
 
-    start = time.perf_counter()
-    train(model, loss, examples, TrainConfig(epochs=1, batch_size=batch_size, lr=5e-5), Job())
-    return time.perf_counter() - start
+    return TrainConfig(epochs=epochs, batch_size=batch_size, lr=5e-5)
 
 
 def train_captioner(count: int, plain: bool) -> float:
-    from eventcap.captioning.learning import Batch, Sentences, caption_loss, smoothed_divergence
-    from eventcap.training.trainer import Examples
+    from benchmarks import plain_bmt
+    from eventcap.captioning import learning
+    from eventcap.training.config import Job
+    from eventcap.training.trainer import Examples, train
 
     model, videos, footage = set_up(count)
-    sentences = Sentences(model, zip(footage, (video.events for video in videos), strict=True))
+    captioned = zip(footage, (video.events for video in videos), strict=True)
+    config, start = train_config(32), time.perf_counter()
+    if plain:
+        sentences = learning.Sentences(model, captioned)
+        examples = Examples([0] * len(sentences.lengths), sentences.collate)
+        train(model, partial(plain_bmt.caption_loss, model, SMOOTHING), examples, config, Job())
+    else:
+        learning.train_captioner(model, captioned, SMOOTHING, config, Job(), None)
+    return time.perf_counter() - start
 
-    def padded_loss(batch: Batch) -> Any:
-        logits = model.generator(model.states(batch.sources, batch.tokens)).flatten(0, 1)
-        return {"loss": smoothed_divergence(logits[batch.places], batch.targets, 0.7)}
 
-    examples = Examples(sentences.lengths * (not plain), sentences.collate)
-    return one_epoch(
-        model, padded_loss if plain else partial(caption_loss, model, 0.7), examples, 32
-    )
-
-
-def decode(count: int, plain: bool) -> float:
+def decode(count: int, plain: bool, timed: int = PROPOSALS) -> float:
+    """The baseline captions `timed` of each video's proposals, and its time is scaled up."""
     import numpy as np
-    import torch
 
+    from benchmarks import plain_bmt
     from eventcap.captioning.captioner import Segment
-    from eventcap.data.text import START
 
     model, videos, footage = set_up(count)
     rng = np.random.default_rng(0)
-    spans = [np.sort(rng.uniform(0, video.duration, (100, 2))) for video in videos]
+    spans = [np.sort(rng.uniform(0, video.duration, (PROPOSALS, 2))) for video in videos]
     start = time.perf_counter()
     if not plain:
         model.caption(footage, spans)
         return time.perf_counter() - start
     pairs = zip(map(model.inputs.view, footage), spans, strict=True)
-    segments = [Segment(view, span) for view, own in pairs for span in own.tolist()]
-    with torch.inference_mode():
-        for first in range(0, len(segments), 32):
-            sources = model.sources(segments[first : first + 32])
-            tokens = torch.full((len(sources[0].mask), 1), START)
-            for _ in range(TOKENS):
-                logits = model.generator(model.states(sources, tokens))
-                tokens = torch.cat([tokens, logits[:, -1:].argmax(-1)], dim=1)
-    return time.perf_counter() - start
+    segments = [Segment(view, span) for view, own in pairs for span in own[:timed].tolist()]
+    for first in range(0, len(segments), 32):
+        plain_bmt.greedy(model, model.sources(segments[first : first + 32]), TOKENS)
+    return (time.perf_counter() - start) * PROPOSALS / timed
 
 
 def train_anchors(count: int, plain: bool) -> float:
-    from eventcap.modeling.layers import Padded
-    from eventcap.proposals.anchor_training import AnchorConfig, Videos, build_proposer
-    from eventcap.training.trainer import Examples
+    """A first epoch, so our side too encodes every video. Its later epochs do not."""
+    from benchmarks import plain_bmt
+    from eventcap.proposals import anchor_training
+    from eventcap.training.config import Job
+    from eventcap.training.trainer import Examples, train
 
     captioner, videos, footage = set_up(count)
-    model = build_proposer(captioner, videos, AnchorConfig(**paper_settings("anchors")))
-    encoded = Videos(model, model.encode(footage), [video.spans for video in videos])
-    lengths = [len(video.streams[0]) for video in encoded.encoded]
-    if not plain:
-        return one_epoch(model, encoded.loss, Examples(lengths, encoded.collate), 16)
-
-    def collate(indices: Any, rng: Any) -> Any:
-        cuts = zip(*(model.inputs.view(footage[index]).cut() for index in indices), strict=True)
-        return [Padded.of(cut) for cut in cuts], encoded.collate(indices)
-
-    def loss(batch: Any) -> Any:
-        streams = [Padded(x * mask[..., None], mask) for x, mask in model.encoder(batch[0])]
-        return encoded.loss([(s, *rest) for s, (_, *rest) in zip(streams, batch[1], strict=True)])  # type: ignore[misc]
-
-    return one_epoch(model, loss, Examples([0] * len(lengths), collate), 16)
+    settings = anchor_training.AnchorConfig(**paper_settings("anchors"))
+    model = anchor_training.build_proposer(captioner, videos, settings)
+    del captioner
+    spans, config, start = [video.spans for video in videos], train_config(16), time.perf_counter()
+    if plain:
+        collate = partial(plain_bmt.anchor_batch, anchor_training.Videos(model, footage, spans))
+        loss = partial(plain_bmt.anchor_loss, model)
+        train(model, loss, Examples([0] * count, collate), config, Job())
+    else:
+        anchor_training.train_anchors(model, footage, spans, config, Job(), None)
+    return time.perf_counter() - start
 
 
 def versus(work: Callable[[int, bool], float], videos: int, baseline: str) -> Result:
@@ -145,10 +136,12 @@ def versus(work: Callable[[int, bool], float], videos: int, baseline: str) -> Re
 _PADDED, _AGAIN = "random padded batches", "encoding and decoding again at each token"
 _UNCACHED = "the frozen encoder at each step, on random padded batches"
 BENCHMARKS = {
-    "captioner-train-small": partial(versus, train_captioner, 40, _PADDED),
-    "captioner-train": partial(versus, train_captioner, 300, _PADDED),
+    "captioner-train-small": partial(versus, train_captioner, 60, _PADDED),
+    "captioner-train": partial(versus, train_captioner, 250, _PADDED),
     "captioner-decode-small": partial(versus, decode, 1, _AGAIN),
-    "captioner-decode": partial(versus, decode, 4, _AGAIN),
-    "anchors-train-small": partial(versus, train_anchors, 32, _UNCACHED),
-    "anchors-train": partial(versus, train_anchors, 128, _UNCACHED),
+    "captioner-decode": partial(
+        versus, partial(decode, timed=32), 4, f"{_AGAIN} (32 proposals a video timed, and scaled)"
+    ),
+    "anchors-train-small": partial(versus, train_anchors, 64, _UNCACHED),
+    "anchors-train": partial(versus, train_anchors, 160, _UNCACHED),
 }

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from eventcap.data.text import PAD
 from eventcap.modeling.layers import (
     CrossAttention,
     Dropout,
@@ -20,6 +21,7 @@ from eventcap.modeling.layers import (
     positions,
     xavier_linear,
 )
+from eventcap.modeling.packing import UNPACKED, Packing
 
 
 class WordEmbedding(nn.Module):
@@ -59,9 +61,10 @@ class DecoderLayer(nn.Module):
         attentions = [a for a in self.cross_attentions if isinstance(a, CrossAttention)]
         return [a.project(memory) for a, memory in zip(attentions, memories, strict=True)]
 
-    def read(self, x: Tensor, memories: Sequence[Keys]) -> Tensor:
+    def read(self, x: Tensor, memories: Sequence[Keys], packing: Packing = UNPACKED) -> Tensor:
         """All that follows self-attention; it treats each position alone."""
-        heard = [a(x, memory) for a, memory in zip(self.cross_attentions, memories, strict=True)]
+        pairs = zip(self.cross_attentions, memories, strict=True)
+        heard = [attention(x, memory, packing) for attention, memory in pairs]
         return self.feed_forward(self.bridge(torch.cat(heard, dim=-1)))
 
 
@@ -79,10 +82,12 @@ class TextDecoder(nn.Module):
 
     def forward(self, tokens: Tensor, memories: Sequence[Padded]) -> Tensor:
         """B,L -> B,L,D. Padding comes last, so the causal mask already hides it."""
-        x = self.embed(tokens, positions(tokens.shape[1], self.width, tokens.device))
+        packing = Packing((tokens != PAD).flip(1).cumsum(1).flip(1) > 0)
+        x = packing.pack(self.embed(tokens, positions(tokens.shape[1], self.width, tokens.device)))
         for layer in self.layers:
-            x = layer.read(layer.self_attention(x, causal=True), layer.project(memories))
-        return x
+            x = layer.self_attention(x, causal=True, packing=packing)
+            x = layer.read(x, layer.project(memories), packing)
+        return packing.pad(x)
 
 
 class CachedDecoder:

@@ -1,8 +1,9 @@
 """The transformer's encoder: each stream on its own, or two that attend to each other."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from torch import nn
+from torch import Tensor, nn
 
 from eventcap.modeling.layers import (
     CrossAttention,
@@ -13,6 +14,12 @@ from eventcap.modeling.layers import (
     Shape,
     positions,
 )
+from eventcap.modeling.packing import Packing
+
+
+class Packed(NamedTuple):
+    rows: Tensor
+    packing: Packing
 
 
 class StreamLayer(nn.Module):
@@ -27,14 +34,17 @@ class StreamLayer(nn.Module):
         )
         self.feed_forward = FeedForward(width, shape.ffn_width or 4 * width, dropout)
 
-    def attend(self, stream: Padded) -> Padded:
-        return Padded(self.self_attention(*stream), stream.mask)
+    def attend(self, stream: Packed) -> Packed:
+        x, packing = stream
+        return Packed(self.self_attention(x, packing.mask, packing=packing), packing)
 
-    def finish(self, stream: Padded, other: Padded) -> Padded:
-        x = stream.values
+    def finish(self, stream: Packed, other: Packed) -> Packed:
+        x, packing = stream
         if self.cross_attention:
-            x = self.cross_attention(x, self.cross_attention.project(other))
-        return Padded(self.feed_forward(x), stream.mask)
+            project = self.cross_attention.attention.project
+            keys = project(other.rows, other.packing.mask, other.packing)
+            x = self.cross_attention(x, keys, packing)
+        return Packed(self.feed_forward(x), packing)
 
 
 class Encoder(nn.Module):
@@ -56,11 +66,12 @@ class Encoder(nn.Module):
     def forward(self, sources: Sequence[Padded]) -> list[Padded]:
         streams = []
         for entry, (values, mask) in zip(self.entries, sources, strict=True):
-            x = entry(values)
+            x, packing = entry(values), Packing(mask)
             x = x + positions(x.shape[1], x.shape[2], x.device)
-            streams.append(Padded(self.dropout(x), mask))
+            streams.append(Packed(self.dropout(packing.pack(x)), packing))
         for layer in self.layers:
             streams = [part.attend(stream) for part, stream in zip(layer, streams, strict=True)]
             pairs = zip(layer, streams, reversed(streams), strict=True)
             streams = [part.finish(stream, other) for part, stream, other in pairs]
-        return streams
+        ends = zip(streams, sources, strict=True)
+        return [Padded(packing.pad(x), source.mask) for (x, packing), source in ends]

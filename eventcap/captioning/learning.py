@@ -50,7 +50,8 @@ class Sentences:
         places = (targets != PAD).nonzero()[:, 0]
         sources = self.model.sources([self.segments[index] for index in indices])
         release(self.segments[indices[0]].view.footage)
-        return Batch(sources, tokens[:, :-1], places, targets[places])
+        read = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)  # nothing follows an end
+        return Batch(sources, read, places, targets[places])
 
     def log_likelihood(self) -> float:
         """The mean over tokens."""
@@ -89,6 +90,8 @@ def train_captioner(
     heldout_score: Callable[[], float] | None,
 ) -> History:
     sentences = Sentences(model, captioned)
-    examples = Examples(sentences.lengths, sentences.collate)
+    # A row costs several times what a token does, so tokens only break ties.
+    rows, tokens = sentences.lengths.reshape(-1, 2).T
+    examples = Examples(rows * tokens.max(initial=0) + tokens, sentences.collate)
     loss = partial(caption_loss, model, smoothing)
     return train(model, loss, examples, config, job, heldout_score)

@@ -13,6 +13,8 @@ from eventcap.core.config import Config
 from eventcap.data.text import END, PAD, START, UNKNOWN
 
 NEVER = -float("inf")
+# Dropping the segments that are done makes the host wait for a GPU, so there it is done seldom.
+CPU_STEPS_A_DROP, GPU_STEPS_A_DROP = 1, 8
 
 
 class SearchConfig(Config):
@@ -45,14 +47,16 @@ def search(
 ) -> list[list[Hypothesis]]:
     """Up to `best` sentences for each of `count` segments, best first. None is empty or
     holds the unknown token."""
-    found: list[list[Hypothesis]] = [[] for _ in range(count)]
+    endings: list[tuple[Tensor, Tensor, Tensor]] = []
+    steps_a_drop = CPU_STEPS_A_DROP if device.type == "cpu" else GPU_STEPS_A_DROP
     segments = torch.arange(count, device=device)
     tokens = torch.full((count, 1, 1), START, device=device)
     scores = torch.zeros(count, 1, device=device)
     to_beat = torch.full((count, best), NEVER, device=device)
     for length in range(1, config.max_tokens + 1):
         steps = decoding.step(tokens[..., -1]).float().log_softmax(-1)
-        steps[..., [PAD, UNKNOWN, START] + [END] * (length == 1)] = NEVER
+        for banned in [PAD, UNKNOWN, START] + [END] * (length == 1):
+            steps[..., banned].fill_(NEVER)
         if config.no_repeat and length > config.no_repeat:
             steps.scatter_(2, _repeating(tokens, config.no_repeat), NEVER)
         live, beam, words = steps.shape
@@ -63,22 +67,34 @@ def search(
 
         ended = ((tokens[..., -1] == END) | (length == config.max_tokens)) & (scores > NEVER)
         merits = scores / length**config.length_power
-        owners = segments[:, None].expand_as(ended)[ended].tolist()
-        for owner, score, ids in zip(
-            owners, merits[ended].tolist(), tokens[ended].tolist(), strict=True
-        ):
-            found[owner].append(Hypothesis(score, ids[1:-1] if ids[-1] == END else ids[1:]))
-        to_beat = torch.cat([to_beat, merits.masked_fill(~ended, NEVER)], dim=1).topk(best).values
-        scores = scores.masked_fill(ended, NEVER)
+        endings.append((segments, merits.masked_fill(~ended, NEVER), tokens))
+        to_beat = torch.cat([to_beat, endings[-1][1]], dim=1).topk(best).values
 
         # A segment is done once nothing live beats what has ended. Log-probabilities only fall, so
         # this loses nothing unless lengths count.
-        going = (merits.masked_fill(ended, NEVER).amax(dim=1) > to_beat[:, -1]).nonzero()[:, 0]
+        done = merits.masked_fill(ended, NEVER).amax(dim=1) <= to_beat[:, -1]
+        scores = scores.masked_fill(ended | done[:, None], NEVER)
+        if length % steps_a_drop or not done.any():
+            decoding.keep(None, parents)
+            continue
+        going = (~done).nonzero()[:, 0]
         if not len(going):
             break
-        decoding.keep(going if len(going) < live else None, parents[going])
+        decoding.keep(going, parents[going])
         segments, tokens, scores, to_beat = (x[going] for x in (segments, tokens, scores, to_beat))
-    return [sorted(sentences, reverse=True)[:best] for sentences in found]
+    return [sorted(sentences, reverse=True)[:best] for sentences in _gathered(endings, count)]
+
+
+def _gathered(endings: list[tuple[Tensor, Tensor, Tensor]], count: int) -> list[list[Hypothesis]]:
+    """Each segment's sentences, from each step's segments (B), merits (B,K) and tokens (B,K,L)."""
+    found: list[list[Hypothesis]] = [[] for _ in range(count)]
+    for ending in endings:
+        segments, merits, tokens = (x.cpu().numpy() for x in ending)
+        for row, place in zip(*(merits > NEVER).nonzero(), strict=True):
+            ids = tokens[row, place, 1:].tolist()
+            sentence = Hypothesis(merits[row, place].item(), ids[:-1] if ids[-1] == END else ids)
+            found[segments[row]].append(sentence)
+    return found
 
 
 def _repeating(tokens: Tensor, size: int) -> Tensor:

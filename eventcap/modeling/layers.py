@@ -1,8 +1,10 @@
 """Transformer blocks.
 
-Shapes: B batch, T rows, L tokens, D width, H heads.
+Shapes: B batch, T rows, L tokens, D width, H heads. A layer that is given a `Packing` takes and
+gives rows that it has packed.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,6 +17,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from eventcap.core.config import Config, Rate
+from eventcap.modeling.linear import Linear
+from eventcap.modeling.packing import UNPACKED, Packing
+
+WIDE_HEAD = 128
 
 
 class Shape(Config):
@@ -80,6 +86,23 @@ class Keys(NamedTuple):
         return Keys(self.keys[index], self.values[index], mask)
 
 
+def attend(queries: Tensor, memory: Keys, causal: bool) -> Tensor:
+    """Scaled dot-product attention. A causal one has no other mask."""
+    keys, values, mask = memory
+    if not queries.is_cpu or queries.dtype != torch.bfloat16:
+        return functional.scaled_dot_product_attention(queries, *memory, is_causal=causal)
+    # In bfloat16 the CPU's fused kernel is several times slower than either of these.
+    if queries.shape[-1] < WIDE_HEAD:
+        with torch.autocast("cpu", enabled=False):
+            return attend(queries.float(), Keys(keys.float(), values.float(), mask), causal)
+    scores = queries.contiguous() @ keys.contiguous().mT * queries.shape[-1] ** -0.5
+    if causal:
+        mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+    if mask is not None:
+        scores += torch.where(mask, 0, -math.inf).to(scores.dtype)
+    return scores.softmax(-1) @ values
+
+
 class Attention(nn.Module):
     """Multi-head attention whose queries, memory and inner width may all differ."""
 
@@ -87,28 +110,24 @@ class Attention(nn.Module):
         super().__init__()
         self.heads = heads
         inner_width = -(-inner_width // heads) * heads
-        self.query = nn.Linear(width, inner_width)
-        self.key_value = nn.Linear(memory_width, 2 * inner_width)
-        self.output = nn.Linear(inner_width, width)
+        self.query = Linear(width, inner_width)
+        self.key_value = Linear(memory_width, 2 * inner_width)
+        self.output = Linear(inner_width, width)
         for matrix in (self.query.weight, *self.key_value.weight.data.chunk(2), self.output.weight):
             nn.init.xavier_uniform_(matrix)
 
-    def project(self, memory: Tensor, mask: Tensor | None = None) -> Keys:
-        keys, values = self.key_value(memory).chunk(2, dim=-1)
+    def project(
+        self, memory: Tensor, mask: Tensor | None = None, packing: Packing = UNPACKED
+    ) -> Keys:
+        keys, values = packing.pad(self.key_value(memory)).chunk(2, dim=-1)
         mask = None if mask is None else mask[:, None, None]
         return Keys(self._split(keys), self._split(values), mask)
 
-    def forward(self, x: Tensor, memory: Keys, causal: bool = False) -> Tensor:
-        queries = self._split(self.query(x))
-        keys, values, mask = memory
-        # The CPU's fused kernel is several times slower in bfloat16 on sequences this short.
-        with torch.autocast("cpu", enabled=False):
-            if x.is_cpu:
-                queries, keys, values = queries.float(), keys.float(), values.float()
-            mixed = functional.scaled_dot_product_attention(
-                queries, keys, values, mask, is_causal=causal
-            )
-        return self.output(mixed.transpose(1, 2).flatten(2))
+    def forward(
+        self, x: Tensor, memory: Keys, causal: bool = False, packing: Packing = UNPACKED
+    ) -> Tensor:
+        mixed = attend(self._split(packing.pad(self.query(x))), memory, causal)
+        return self.output(packing.pack(mixed.transpose(1, 2).flatten(2)))
 
     def _split(self, x: Tensor) -> Tensor:
         return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -128,10 +147,16 @@ class SelfAttention(Residual):
         super().__init__(width, dropout)
         self.attention = Attention(width, width, inner_width, heads)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None, causal: bool = False) -> Tensor:
+    def forward(
+        self,
+        x: Tensor,
+        mask: Tensor | None = None,
+        causal: bool = False,
+        packing: Packing = UNPACKED,
+    ) -> Tensor:
         normed = self.norm(x)
-        keys = self.attention.project(normed, mask)
-        return x + self.dropout(self.attention(normed, keys, causal))
+        keys = self.attention.project(normed, mask, packing)
+        return x + self.dropout(self.attention(normed, keys, causal, packing))
 
     def step(self, x: Tensor, past: Keys | None) -> tuple[Tensor, Keys]:
         """The causal output for one more position (B,1,D), and the cache with it added."""
@@ -151,10 +176,11 @@ class CrossAttention(Residual):
         self.attention = Attention(width, memory_width, inner_width, heads)
 
     def project(self, memory: Padded) -> Keys:
-        return self.attention.project(*memory)
+        packing = Packing(memory.mask)
+        return self.attention.project(packing.pack(memory.values), memory.mask, packing)
 
-    def forward(self, x: Tensor, memory: Keys) -> Tensor:
-        return x + self.dropout(self.attention(self.norm(x), memory))
+    def forward(self, x: Tensor, memory: Keys, packing: Packing = UNPACKED) -> Tensor:
+        return x + self.dropout(self.attention(self.norm(x), memory, packing=packing))
 
 
 class FeedForward(Residual):
@@ -163,10 +189,10 @@ class FeedForward(Residual):
         self.up, self.down = xavier_linear(width, inner_width), xavier_linear(inner_width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.dropout(self.down(self.up(self.norm(x)).relu()))
+        return x + self.dropout(self.down(self.up(self.norm(x)).relu_()))
 
 
-def xavier_linear(width: int, out_width: int) -> nn.Linear:
-    layer = nn.Linear(width, out_width)
+def xavier_linear(width: int, out_width: int) -> Linear:
+    layer = Linear(width, out_width)
     nn.init.xavier_uniform_(layer.weight)
     return layer

@@ -27,7 +27,9 @@ from eventcap.data.video import Proposals
 from eventcap.modeling.batching import sorted_batches
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded
+from eventcap.modeling.linear import Linear
 from eventcap.modeling.paging import release
+from eventcap.modeling.spectral import convolve
 from eventcap.proposals.proposer import Proposer, ProposerSpec
 
 MIN_SECONDS = 0.2
@@ -76,20 +78,15 @@ class Head(nn.Module):
     def __init__(self, width: int, kernel: int, anchors: int, config: HeadConfig) -> None:
         super().__init__()
         self.context = nn.Conv1d(width, config.width, kernel)
-        self.hidden = nn.Linear(config.width, config.width)
-        self.confidence = nn.Linear(config.width, anchors)
-        self.geometry = nn.Linear(config.width, 2 * anchors)
+        self.hidden = Linear(config.width, config.width)
+        self.confidence = Linear(config.width, anchors)
+        self.geometry = Linear(config.width, 2 * anchors)
         self.dropout = Dropout(config.dropout)
         nn.init.constant_(self.confidence.bias, -math.log(config.negative_weight))
 
     def forward(self, x: Tensor, rows: Tensor) -> Tensor:
-        """B,D,T -> the hidden state of the given rows of the flattened B*T."""
-        # Taps further out than the batch is long would only ever meet padding.
-        half = self.context.kernel_size[0] // 2
-        reach = min(half, x.shape[2] - 1)
-        weight = self.context.weight[..., half - reach : half + reach + 1]
-        y = functional.conv1d(x, weight, self.context.bias, padding=reach)
-        y = y.transpose(1, 2).flatten(0, 1).index_select(0, rows)
+        """B,T,D -> the hidden state of the given rows of the flattened B*T."""
+        y = convolve(x, *self.context.parameters()).flatten(0, 1).index_select(0, rows)
         return self.dropout(self.hidden(self.dropout(y).relu())).relu()
 
 
@@ -105,8 +102,8 @@ class StreamHeads(nn.Module):
 
     def loss(self, stream: Padded, rows: Tensor, targets: Targets) -> Tensor:
         """`rows` are the unpadded places of the flattened B*T, and `stream` is zero elsewhere."""
-        x = stream.values.transpose(1, 2).contiguous()
-        places = torch.searchsorted(rows, targets.video * x.shape[2] + targets.cell)
+        x = stream.values
+        places = torch.searchsorted(rows, targets.video * x.shape[1] + targets.cell)
         negatives = max(1, len(rows) * len(self.anchors) - len(places))
         events = torch.arange(len(places), device=x.device)
         total = x.new_zeros((), dtype=torch.float32)
@@ -129,7 +126,7 @@ class StreamHeads(nn.Module):
     def candidates(self, stream: Padded, count: int) -> Tensor:
         """Each video's `count` most confident (centre in rows, seconds, logit): B,count,3."""
         videos, length = stream.mask.shape
-        x = stream.values.transpose(1, 2).contiguous()
+        x = stream.values
         rows = torch.arange(videos * length, device=x.device)
         found = []
         for head in self.heads:
@@ -172,9 +169,10 @@ class AnchorProposer(Proposer):
             views = {index: self.inputs.view(footage[index]) for index in batch}
             cuts = zip(*(view.cut() for view in views.values()), strict=True)
             release(footage[batch[0]])
-            memories = self.encoder([Padded.of(cut).to(self.device) for cut in cuts])
+            found = self.encoder([Padded.of(cut).to(self.device) for cut in cuts])
+            memories = [memory.to(torch.device("cpu")) for memory in found]
             for place, index in enumerate(batch):
-                streams = [values[place, mask[place]].cpu().numpy() for values, mask in memories]
+                streams = [values[place, mask[place]].numpy() for values, mask in memories]
                 strides = [views[index].stride(stream) for stream in range(len(streams))]
                 encoded[index] = Encoded(streams, strides, footage[index].duration)
         return [encoded[index] for index in sorted(encoded)]
