@@ -15,6 +15,7 @@ from eventcap.data.text import END, PAD, START
 from eventcap.data.video import Event
 from eventcap.modeling.batching import Indices, sorted_batches
 from eventcap.modeling.layers import Padded
+from eventcap.modeling.paging import paged, release
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History
 from eventcap.training.trainer import Examples, Losses, to_device, train
@@ -34,7 +35,8 @@ class Sentences:
 
     def __init__(self, model: Captioner, captioned: Captioned) -> None:
         self.model, self.segments, self.tokens = model, [], []
-        for footage, events in captioned:
+        videos = list(captioned)
+        for footage, (_, events) in zip(paged(video for video, _ in videos), videos, strict=True):
             view = model.inputs.view(footage)
             for event in events:
                 self.segments.append(Segment(view, (event.start, event.end)))
@@ -47,7 +49,9 @@ class Sentences:
         targets = tokens[:, 1:].flatten()
         places = (targets != PAD).nonzero()[:, 0]
         sources = self.model.sources([self.segments[index] for index in indices])
-        return Batch(sources, tokens[:, :-1], places, targets[places])
+        release(self.segments[indices[0]].view.footage)
+        read = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)  # nothing follows an end
+        return Batch(sources, read, places, targets[places])
 
     def log_likelihood(self) -> float:
         """The mean over tokens."""
@@ -86,6 +90,8 @@ def train_captioner(
     heldout_score: Callable[[], float] | None,
 ) -> History:
     sentences = Sentences(model, captioned)
-    examples = Examples(sentences.lengths, sentences.collate)
+    # A row costs several times what a token does, so tokens only break ties.
+    rows, tokens = sentences.lengths.reshape(-1, 2).T
+    examples = Examples(rows * tokens.max(initial=0) + tokens, sentences.collate)
     loss = partial(caption_loss, model, smoothing)
     return train(model, loss, examples, config, job, heldout_score)
