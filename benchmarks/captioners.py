@@ -136,12 +136,12 @@ def versus(work: Callable[[int, bool], float], videos: int, baseline: str) -> Re
 _PADDED, _AGAIN = "random padded batches", "encoding and decoding again at each token"
 _UNCACHED = "the frozen encoder at each step, on random padded batches"
 BENCHMARKS = {
-    "captioner-train-small": partial(versus, train_captioner, 60, _PADDED),
-    "captioner-train": partial(versus, train_captioner, 250, _PADDED),
+    "captioner-train-small": partial(versus, train_captioner, 100, _PADDED),
+    "captioner-train": partial(versus, train_captioner, 350, _PADDED),
     "captioner-decode-small": partial(versus, decode, 1, _AGAIN),
     "captioner-decode": partial(
         versus, partial(decode, timed=32), 4, f"{_AGAIN} (32 proposals a video timed, and scaled)"
     ),
     "anchors-train-small": partial(versus, train_anchors, 64, _UNCACHED),
-    "anchors-train": partial(versus, train_anchors, 160, _UNCACHED),
+    "anchors-train": partial(versus, train_anchors, 192, _UNCACHED),
 }

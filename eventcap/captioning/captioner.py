@@ -17,7 +17,6 @@ from eventcap.data.video import Event
 from eventcap.modeling.batching import sorted_batches
 from eventcap.modeling.inputs import Inputs, View
 from eventcap.modeling.layers import Padded
-from eventcap.modeling.paging import paged, release
 from eventcap.modeling.part import Part
 from eventcap.segments import Spans
 
@@ -72,7 +71,7 @@ class Captioner(Part):
         """The likeliest sentence for each span of each video, independently of the others."""
         distinct: dict[Any, Segment] = {}
         keys = []
-        for number, (video, video_spans) in enumerate(zip(paged(footage), spans, strict=True)):
+        for number, (video, video_spans) in enumerate(zip(footage, spans, strict=True)):
             view = self.inputs.view(video)
             segments = [Segment(view, span) for span in video_spans.tolist()]
             keys.append([(number, self.identity(segment)) for segment in segments])
@@ -119,7 +118,6 @@ class Captioner(Part):
         sentences: list[list[str]] = [[] for _ in segments]
         for batch in progress(batches, "captioning"):
             sources = [x.to(self.device) for x in self.sources([segments[i] for i in batch])]
-            release(segments[batch[0]].view.footage)
             found = search(self.start(sources), len(batch), config, self.device, best)
             for index, hypotheses in zip(batch, found, strict=True):
                 sentences[index] = [self.vocabulary.decode(h.tokens) for h in hypotheses]

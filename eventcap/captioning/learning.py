@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,10 +15,9 @@ from eventcap.data.text import END, PAD, START
 from eventcap.data.video import Event
 from eventcap.modeling.batching import Indices, sorted_batches
 from eventcap.modeling.layers import Padded
-from eventcap.modeling.paging import paged, release
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History
-from eventcap.training.trainer import Examples, Losses, to_device, train
+from eventcap.training.trainer import COUNT, Examples, Losses, to_device, train
 
 Captioned = Iterable[tuple[Footage, Iterable[Event]]]
 
@@ -35,8 +34,7 @@ class Sentences:
 
     def __init__(self, model: Captioner, captioned: Captioned) -> None:
         self.model, self.segments, self.tokens = model, [], []
-        videos = list(captioned)
-        for footage, (_, events) in zip(paged(video for video, _ in videos), videos, strict=True):
+        for footage, events in captioned:
             view = model.inputs.view(footage)
             for event in events:
                 self.segments.append(Segment(view, (event.start, event.end)))
@@ -49,7 +47,6 @@ class Sentences:
         targets = tokens[:, 1:].flatten()
         places = (targets != PAD).nonzero()[:, 0]
         sources = self.model.sources([self.segments[index] for index in indices])
-        release(self.segments[indices[0]].view.footage)
         read = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)  # nothing follows an end
         return Batch(sources, read, places, targets[places])
 
@@ -65,20 +62,37 @@ class Sentences:
 def smoothed_divergence(logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
     """Mean KL divergence from a target that gives the true word 1 - smoothing, padding nothing,
     and the other words the rest in equal shares. The target is never built."""
-    steps = logits.log_softmax(-1, dtype=torch.float32)
-    true = steps.gather(1, targets[:, None]).mean()
-    if not smoothing:
-        return -true
-    share = smoothing / (logits.shape[1] - 2)
-    shares = steps.new_full((logits.shape[1],), share)
-    shares[PAD] = 0
-    entropy = -(1 - smoothing) * math.log(1 - smoothing) - smoothing * math.log(share)
-    return -(1 - smoothing - share) * true - (steps.mean(0) * shares).sum() - entropy
+    return _Divergence.apply(logits, targets[:, None], smoothing)
+
+
+class _Divergence(torch.autograd.Function):
+    """Its gradient is the probabilities less the target; autograd takes five passes to find it."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
+        steps = logits.log_softmax(-1, dtype=torch.float32)
+        ctx.save_for_backward(steps, targets)
+        ctx.share = share = smoothing / (logits.shape[1] - 2)
+        ctx.extra = 1 - smoothing - share  # what the true word has beyond a share
+        loss = -ctx.extra * steps.gather(1, targets).mean()
+        if not smoothing:
+            return loss
+        entropy = -(1 - smoothing) * math.log(1 - smoothing) - smoothing * math.log(share)
+        return loss - share * (steps.sum(1) - steps[:, PAD]).mean() - entropy
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor, None, None]:
+        steps, targets = ctx.saved_tensors
+        gaps = steps.exp().sub_(ctx.share)
+        gaps[:, PAD].add_(ctx.share)
+        gaps.scatter_(1, targets, gaps.gather(1, targets) - ctx.extra)
+        return gaps.mul_(slope / len(targets)), None, None
 
 
 def caption_loss(model: Captioner, smoothing: float, batch: Batch) -> Losses:
     states = model.states(batch.sources, batch.tokens).flatten(0, 1).index_select(0, batch.places)
-    return {"loss": smoothed_divergence(model.generator(states), batch.targets, smoothing)}
+    loss = smoothed_divergence(model.generator(states), batch.targets, smoothing)
+    return {"loss": loss, COUNT: loss.new_full((), len(batch.targets))}
 
 
 def train_captioner(

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from eventcap.core.config import Config, Rate
-from eventcap.modeling.linear import Linear
+from eventcap.modeling.linear import Linear, linear
 from eventcap.modeling.packing import UNPACKED, Packing
 
 WIDE_HEAD = 128
@@ -74,33 +74,42 @@ def _position_table(count: int, width: int, device: torch.device) -> Tensor:
     return table.float().to(device)
 
 
+class Folded(NamedTuple):
+    """An attention's four projections as two, each a weight and a bias."""
+
+    query: tuple[Tensor, Tensor]
+    output: tuple[Tensor, Tensor]
+
+
 class Keys(NamedTuple):
     """A sequence projected once, to be attended to any number of times."""
 
-    keys: Tensor  # B,H,T,D/H
+    keys: Tensor  # B,H,T,D/H; if folded, the sequence itself as B,1,T,D
     values: Tensor
     mask: Tensor | None  # B,1,1,T
+    folded: Folded | None = None
 
     def take(self, index: Tensor) -> "Keys":
-        mask = None if self.mask is None else self.mask[index]
-        return Keys(self.keys[index], self.values[index], mask)
+        keys = self.keys[index]
+        values = keys if self.folded else self.values[index]
+        return Keys(keys, values, None if self.mask is None else self.mask[index], self.folded)
 
 
-def attend(queries: Tensor, memory: Keys, causal: bool) -> Tensor:
-    """Scaled dot-product attention. A causal one has no other mask."""
-    keys, values, mask = memory
+def attend(queries: Tensor, memory: Keys, scale: float, causal: bool = False) -> Tensor:
+    """Dot-product attention. A causal one has no other mask."""
+    keys, values, mask, _ = memory
     if not queries.is_cpu or queries.dtype != torch.bfloat16:
-        return functional.scaled_dot_product_attention(queries, *memory, is_causal=causal)
+        fused = functional.scaled_dot_product_attention
+        return fused(queries, keys, values, mask, is_causal=causal, scale=scale)
     # In bfloat16 the CPU's fused kernel is several times slower than either of these.
     if queries.shape[-1] < WIDE_HEAD:
         with torch.autocast("cpu", enabled=False):
-            return attend(queries.float(), Keys(keys.float(), values.float(), mask), causal)
-    scores = queries.contiguous() @ keys.contiguous().mT * queries.shape[-1] ** -0.5
+            return attend(queries.float(), Keys(keys.float(), values.float(), mask), scale, causal)
+    scores = queries.contiguous() @ keys.contiguous().mT
     if causal:
         mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
-    if mask is not None:
-        scores += torch.where(mask, 0, -math.inf).to(scores.dtype)
-    return scores.softmax(-1) @ values
+    hidden = torch.zeros(()) if mask is None else torch.where(mask, 0, -math.inf)
+    return torch.add(hidden.to(scores.dtype), scores, alpha=scale).softmax(-1) @ values
 
 
 class Attention(nn.Module):
@@ -108,8 +117,8 @@ class Attention(nn.Module):
 
     def __init__(self, width: int, memory_width: int, inner_width: int, heads: int) -> None:
         super().__init__()
-        self.heads = heads
-        inner_width = -(-inner_width // heads) * heads
+        self.heads, self.head_width = heads, -(-inner_width // heads)
+        inner_width = self.head_width * heads
         self.query = Linear(width, inner_width)
         self.key_value = Linear(memory_width, 2 * inner_width)
         self.output = Linear(inner_width, width)
@@ -119,18 +128,46 @@ class Attention(nn.Module):
     def project(
         self, memory: Tensor, mask: Tensor | None = None, packing: Packing = UNPACKED
     ) -> Keys:
+        """Only a memory with a mask is ever folded: a causal one has none."""
+        if mask is not None:
+            mask = mask[:, None, None]
+            rows, width = memory.shape[:-1].numel(), memory.shape[-1]
+            # Folding costs what projecting a row for each of the queries' channels does, and
+            # spares work on the queries' side too.
+            if width < self.head_width and 2 * rows >= self.query.in_features:
+                shared = packing.pad(memory)[:, None]
+                return Keys(shared, shared, mask, self._fold())
         keys, values = packing.pad(self.key_value(memory)).chunk(2, dim=-1)
-        mask = None if mask is None else mask[:, None, None]
         return Keys(self._split(keys), self._split(values), mask)
 
     def forward(
         self, x: Tensor, memory: Keys, causal: bool = False, packing: Packing = UNPACKED
     ) -> Tensor:
-        mixed = attend(self._split(packing.pad(self.query(x))), memory, causal)
+        scale = self.head_width**-0.5
+        if memory.folded:
+            queries = packing.pad(linear(x, *memory.folded.query))
+            # With the same keys for all, a row's heads are just further queries.
+            mixed = attend(queries.view(len(queries), 1, -1, memory.keys.shape[-1]), memory, scale)
+            return linear(packing.pack(mixed.reshape(queries.shape)), *memory.folded.output)
+        mixed = attend(self._split(packing.pad(self.query(x))), memory, scale, causal)
         return self.output(packing.pack(mixed.transpose(1, 2).flatten(2)))
 
     def _split(self, x: Tensor) -> Tensor:
         return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+    def _fold(self) -> Folded:
+        """A memory narrower than a head gains nothing from being widened, so its projections move
+        to the queries and the output. The keys' bias moves all of a query's scores alike, and a
+        query's weights sum to one, so the values' bias comes through whole."""
+        heads = self.heads, self.head_width
+        to_keys, to_values = self.key_value.weight.unflatten(0, (2, *heads))
+        query = to_keys.mT @ self.query.weight.unflatten(0, heads)
+        query_bias = (to_keys * self.query.bias.view(*heads, 1)).sum(1)
+        output = self.output.weight.unflatten(1, heads).transpose(0, 1) @ to_values
+        return Folded(
+            (query.flatten(0, 1), query_bias.flatten()),
+            (output.transpose(0, 1).flatten(1), self.output(self.key_value.bias.chunk(2)[1])),
+        )
 
 
 class Residual(nn.Module):

@@ -16,7 +16,7 @@ from eventcap.data.store import Footage, Rows
 from eventcap.data.video import Video
 from eventcap.modeling.batching import Indices
 from eventcap.modeling.layers import Padded
-from eventcap.modeling.paging import Shelf
+from eventcap.modeling.shelf import Shelf
 from eventcap.proposals.anchors import (
     AnchorProposer,
     AnchorSpec,
@@ -156,6 +156,6 @@ def train_anchors(
     job: Job,
     heldout_score: Callable[[], float] | None,
 ) -> None:
-    videos = Videos(model, footage, spans, job.state)
+    videos = Videos(model, footage, spans, job.state and job.state.parent)
     examples = Examples(model.lengths(footage), videos.collate)
     train(model, videos.loss, examples, config, job, heldout_score)

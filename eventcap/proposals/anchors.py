@@ -28,7 +28,6 @@ from eventcap.modeling.batching import sorted_batches
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded
 from eventcap.modeling.linear import Linear
-from eventcap.modeling.paging import release
 from eventcap.modeling.spectral import convolve
 from eventcap.proposals.proposer import Proposer, ProposerSpec
 
@@ -168,7 +167,6 @@ class AnchorProposer(Proposer):
         for batch in sorted_batches(self.lengths(footage), ROWS_A_BATCH):
             views = {index: self.inputs.view(footage[index]) for index in batch}
             cuts = zip(*(view.cut() for view in views.values()), strict=True)
-            release(footage[batch[0]])
             found = self.encoder([Padded.of(cut).to(self.device) for cut in cuts])
             memories = [memory.to(torch.device("cpu")) for memory in found]
             for place, index in enumerate(batch):

@@ -25,7 +25,7 @@ def footage():
 
 @pytest.fixture
 def make_captioner():
-    def make(kind, expressions, beam=1, max_tokens=8, words="abcdefghij", pretrained=None):
+    def make(kind, expressions, beam=1, max_tokens=8, words="abcdefghij", pretrained=None, **more):
         torch.manual_seed(0)
         streams = {
             "rgb": StreamSpec(family="", width=16, stride=2),
@@ -39,7 +39,7 @@ def make_captioner():
         spec = TransformerSpec(
             words=list(words),
             search=SearchConfig(beam=beam, max_tokens=max_tokens),
-            model=TransformerConfig(kind=kind, **shape),
+            model=TransformerConfig(kind=kind, **shape, **more),
             pretrained_width=pretrained,
         )
         return Transformer(spec, Inputs(inputs, {})).eval()

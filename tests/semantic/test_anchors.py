@@ -5,7 +5,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+from benchmarks import plain_bmt
 from eventcap.data.video import Event, Proposals, Video
+from eventcap.modeling import spectral
 from eventcap.proposals.anchor_training import (
     AnchorConfig,
     Videos,
@@ -17,6 +19,7 @@ from eventcap.proposals.anchor_training import (
 from eventcap.proposals.proposer import SelectionConfig, select_events
 from eventcap.segments import tiou
 from eventcap.training.config import Job
+from eventcap.training.trainer import to_device
 
 EVENTS = [[(1, 7), (9, 19)], [(0.5, 3)], [(2, 11)], [(3, 6), (12, 32)]]
 CONFIG = AnchorConfig(
@@ -80,6 +83,28 @@ def test_the_loss_equals_the_dense_formula_without_padding(proposer, footage, sp
             expected += torch.stack(positives).mean() + 100 * torch.cat(negatives).mean()
     found = videos.loss(videos.collate(np.arange(4)))["loss"]
     assert found.item() == pytest.approx(expected.item(), rel=1e-4)
+
+
+@pytest.mark.parametrize("slowdown", [0, np.inf])
+def test_the_gradients_equal_those_of_padded_videos_encoded_at_each_step(
+    proposer, footage, spans, monkeypatch, slowdown
+):
+    monkeypatch.setattr(spectral, "SLOWDOWN", slowdown)
+    videos, indices = Videos(proposer, footage, spans), np.arange(4)
+    found = videos.loss(videos.collate(indices))["loss"]
+    expected = plain_bmt.anchor_loss(proposer, plain_bmt.anchor_batch(videos, indices))["loss"]
+    torch.testing.assert_close(found, expected)
+    weights = list(proposer.stack.parameters())
+    gradients = (torch.autograd.grad(loss, weights) for loss in (found, expected))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_off_the_cpu_a_step_reads_no_value_back(proposer, footage, spans):
+    videos, meta = Videos(proposer, footage, spans), torch.device("meta")
+    batch = to_device(videos.collate(np.arange(4)), meta)
+    proposer.to(meta).train()
+    videos.loss(batch)["loss"].backward()
+    assert all(weight.grad is not None for weight in proposer.stack.parameters())
 
 
 def test_a_video_is_encoded_when_first_needed_and_only_then(proposer, footage, spans):

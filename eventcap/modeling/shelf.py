@@ -1,38 +1,13 @@
-"""Keeping a large data set out of memory.
+"""Rows that are dear to make again and too many to hold in memory."""
 
-A page of a mapped file stays in a process's memory once it has been read, so a pass over a feature
-store would end up holding all of it.
-"""
-
-import mmap
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from eventcap.data.store import Footage, Rows
-
-VIDEOS_A_RELEASE = 64
-
-
-def release(video: Footage) -> None:
-    """Give back every page of the files that a video's rows are mapped from. They stay readable."""
-    for track in video.tracks.values():
-        owner: object = track.rows
-        while isinstance(owner, np.ndarray) and not owner.flags.writeable:
-            owner = owner.base
-        if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-            owner.madvise(mmap.MADV_DONTNEED)
-
-
-def paged(footage: Iterable[Footage]) -> Iterator[Footage]:
-    """The same videos, releasing what has been read of them now and then."""
-    for number, video in enumerate(footage, 1):
-        yield video
-        if number % VIDEOS_A_RELEASE == 0:
-            release(video)
+from eventcap.data.store import Rows
 
 
 class Shelf:
