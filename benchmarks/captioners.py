@@ -28,7 +28,9 @@ def set_up(count: int) -> tuple[Any, list[Any], list[Any]]:
     from eventcap.data.store import Footage, Track
     from eventcap.data.text import Vocabulary
     from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
+    from eventcap.modeling.linear import limit_kernel_cache
 
+    limit_kernel_cache()  # as the stages do
     everything = read_annotations(real_data("annotations") / "activitynet-captions/train.json")
     videos, rng = [repaired(v, Counter()) for v in everything[:count]], np.random.default_rng(0)
 

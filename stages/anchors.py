@@ -10,6 +10,7 @@ from eventcap.data.dataset import bare
 from eventcap.data.store import FeatureStore
 from eventcap.data.submission import write_proposals
 from eventcap.data.video import Proposals
+from eventcap.modeling.linear import limit_kernel_cache
 from eventcap.proposals.anchor_training import AnchorConfig, build_proposer, train_anchors
 from eventcap.proposals.proposer import SelectionConfig, select_events
 from eventcap.scoring.proposals import score_proposals
@@ -26,6 +27,7 @@ class AnchorEntry(Config):
 
 
 def main(name: str) -> None:
+    limit_kernel_cache()
     config = load_params("anchors.settings", AnchorConfig)
     captioner = paths.PARTS / load_params(f"anchors.models.{name}", AnchorEntry).captioner
     store = FeatureStore(paths.FEATURES)

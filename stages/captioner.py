@@ -15,6 +15,7 @@ from eventcap.core.errors import EventcapError
 from eventcap.data.store import FeatureStore
 from eventcap.data.text import Vocabulary
 from eventcap.modeling.inputs import Expression, Inputs, stream_names
+from eventcap.modeling.linear import limit_kernel_cache
 from eventcap.scoring.scorer import Scorer
 from eventcap.semantics.descriptor import SM, Descriptor
 from eventcap.training.config import TrainConfig
@@ -50,6 +51,7 @@ def main(name: str) -> None:
 def fit(
     name: str, entry: CaptionerEntry, descriptor: Descriptor | None = None, *read: Path
 ) -> None:
+    limit_kernel_cache()
     settings = load_params(f"captioner.settings.{entry.settings}", CaptionerSettings)
     store = FeatureStore(paths.FEATURES)
     videos = load_split(paths.EVENTS, "train", store)

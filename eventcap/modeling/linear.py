@@ -3,12 +3,21 @@
 torch gives float32 products to MKL, which runs them at half the speed on AMD's processors.
 """
 
+import os
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 # Below this many multiplications, oneDNN's set-up costs more than it saves.
 LARGE = 2**22
+
+
+def limit_kernel_cache() -> None:
+    """For a program that trains, before its first product. oneDNN and torch's wrapper of it each
+    keep the kernels of 1,024 shapes, which comes to a gigabyte when every batch has new ones."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "128")
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -8,12 +8,14 @@ part and the sine part.
 """
 
 import math
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from eventcap.modeling.linear import linear
 
@@ -21,6 +23,8 @@ from eventcap.modeling.linear import linear
 SLOWDOWN = 2
 # The kernels' spectra are made for this many pairs of channels at a time, to stay in the cache.
 PAIRS_A_BLOCK = 2**15
+
+_rooms = WeakTensorKeyDictionary()
 
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -90,8 +94,7 @@ class _Products(torch.autograd.Function):
     def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor, None]:
         signal, weight, basis = ctx.saved_tensors
         to_signal = torch.zeros_like(signal) if ctx.needs_input_grad[0] else None
-        # numpy asks for huge pages, which are six times cheaper to touch for the first time.
-        to_weight = torch.from_numpy(np.empty(weight.shape, weight.detach().numpy().dtype))
+        to_weight = _room_for_gradient(weight)
         size = _block_size(weight)
         blocks = zip(weight.split(size), to_weight.split(size), slope.split(size, 3), strict=True)
         for block, to_block, own in blocks:
@@ -101,6 +104,17 @@ class _Products(torch.autograd.Function):
             if to_signal is not None:
                 to_signal.baddbmm_(own, _spectra(block, basis))
         return to_signal, to_weight, None
+
+
+def _room_for_gradient(weight: Tensor) -> Tensor:
+    """The last gradient's memory, if no tensor has it any more. At hundreds of megabytes, new
+    pages from the system can cost as much as the gradient."""
+    room, lent = _rooms.get(weight, (None, None))
+    if room is None or lent() is not None or room.itemsize != weight.itemsize:
+        room = np.empty_like(weight.detach().numpy(), order="C")
+    view = room.view()  # lives for as long as any tensor on it does
+    _rooms[weight] = room, weakref.ref(view)
+    return torch.from_numpy(view)
 
 
 def _block_size(weight: Tensor) -> int:

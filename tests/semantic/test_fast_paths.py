@@ -147,6 +147,18 @@ def test_convolving_by_frequency_in_bfloat16_is_exact_to_its_rounding():
     assert max(error(found, expected), error(*gradients)) < 2**-7
 
 
+def test_a_gradient_s_memory_is_used_again_only_once_nothing_holds_it():
+    weight = torch.randn(3, 4, 9, requires_grad=True)
+
+    def gradient():
+        y = spectral.spectral_convolution(torch.randn(2, 6, 4), weight)
+        return torch.autograd.grad(y.sum(), weight)[0]
+
+    held = gradient()[1].detach()
+    before, place = held.clone(), gradient().data_ptr()
+    assert gradient().data_ptr() == place and torch.equal(held, before)
+
+
 def test_a_shelf_gives_back_what_it_was_given_and_leaves_no_file(tmp_path):
     rng, shelf, kept = np.random.default_rng(0), Shelf(tmp_path), {}
     for number in (5, 0, 3):
