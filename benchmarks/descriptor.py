@@ -7,6 +7,9 @@ from typing import Any
 from benchmarks.harness import Result, measure
 
 ROWS_A_VIDEO, WIDTH, WINDOW, GLOVE_EPOCHS = 45, 1024, 5, 30
+# At full size scikit-learn would take a quarter of an hour, so a share of its work is timed. It
+# is charged for 20 passes, though a tenth of the rows already take 50 from a random start.
+TIMED_SEEDS, TIMED_PASSES, CHARGED_PASSES = 30, 4, 20
 
 
 def made_up_videos(rows: int) -> Any:
@@ -39,13 +42,33 @@ def ours(rows: int, k: int) -> float:
     return time.perf_counter() - start
 
 
-def plain(rows: int, k: int) -> float:
+def scaled_k_means(rows: Any, k: int) -> tuple[Any, float]:
+    """The labels after a few passes, and the seconds that the rest would take at the same pace."""
+    import math
+
+    from sklearn.cluster import KMeans, kmeans_plusplus
+
+    start = time.perf_counter()
+    kmeans_plusplus(rows, TIMED_SEEDS, random_state=0, n_local_trials=2 + int(math.log(k)))
+    seeded = time.perf_counter()
+    # One more pass gives the labels.
+    few = {"max_iter": TIMED_PASSES - 1, "tol": 0, "copy_x": False}
+    labels = KMeans(k, init="random", n_init=1, random_state=0, **few).fit_predict(rows)
+    seeding, passes = seeded - start, time.perf_counter() - seeded
+    return labels, seeding * (k / TIMED_SEEDS - 1) + passes * (CHARGED_PASSES / TIMED_PASSES - 1)
+
+
+def plain(rows: int, k: int, scaled: bool) -> float:
     import numpy as np
     import torch
     from sklearn.cluster import KMeans
 
     videos, start = made_up_videos(rows), time.perf_counter()
-    labels = KMeans(k, n_init=1, random_state=0).fit_predict(videos.reshape(-1, WIDTH))
+    clips = videos.reshape(-1, WIDTH)
+    if scaled:
+        labels, untimed = scaled_k_means(clips, k)
+    else:
+        labels, untimed = KMeans(k, n_init=1, random_state=0).fit_predict(clips), 0
     counts = np.zeros((k, k), np.float32)
     for words in labels.reshape(-1, ROWS_A_VIDEO).tolist():
         for p, word in enumerate(words):
@@ -62,15 +85,20 @@ def plain(rows: int, k: int) -> float:
             optimizer.zero_grad()
             ((z[i, j] / 20).pow(0.75).clamp(max=1) * error**2).mean().backward()
             optimizer.step()
-    return time.perf_counter() - start
+    return time.perf_counter() - start + untimed
 
 
-def versus(rows: int, k: int) -> Result:
+def versus(rows: int, k: int, scaled: bool = False) -> Result:
     baseline = "full-batch k-means, Python loops, autograd GloVe"
-    return Result(measure(ours, rows, k), measure(plain, rows, k), baseline)
+    if scaled:
+        baseline += (
+            f" (k-means scaled from {TIMED_SEEDS} of {k:,} seeds and {TIMED_PASSES} of "
+            f"{CHARGED_PASSES} passes)"
+        )
+    return Result(measure(ours, rows, k), measure(plain, rows, k, scaled), baseline)
 
 
 BENCHMARKS = {
     "descriptor-small": partial(versus, 45_000, 300),
-    "descriptor": partial(versus, 450_000, 1500),
+    "descriptor": partial(versus, 450_000, 1500, scaled=True),
 }
