@@ -56,6 +56,16 @@ class _MmactionFraming(Framing):
         return picture if size == stored else np.asarray(cv2.resize(picture, size), np.uint8)
 
 
+class _OneDnnConv3d(nn.Conv3d):
+    """For one float32 clip with small kernels, torch picks a routine of half oneDNN's speed."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available()):
+            return super().forward(x)
+        shape: Any = self.padding, self.stride, self.dilation, self.groups
+        return torch.mkldnn_convolution(x, self.weight, self.bias, *shape)
+
+
 class _Pooled(nn.Module):
     def __init__(self, network: nn.Module, pooling: str) -> None:
         super().__init__()
@@ -85,6 +95,9 @@ def load(stream: ClipStream, checkpoint: Path) -> Backbone:
             for layer in map(network.get_submodule, _C3D_MIDDLE):
                 layer.conv = WinogradConv(layer.get_submodule("conv"))
         return Backbone(network, framing, sampling, *_SPORTS_1M, stream.precision)
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv3d):
+            layer.__class__ = _OneDnnConv3d
     network = _Pooled(network, stream.network.pooling)
     if isinstance(stream, FlowStream):
         from eventcap.features.flow import window_flow

@@ -18,6 +18,7 @@ from eventcap.core.errors import EventcapError, some
 from eventcap.core.files import read_json, write_json
 from eventcap.features.backbone import Backbone, pool
 from eventcap.features.config import SEED, ImageStream, SmallResNet
+from eventcap.features.vision_tower import speed_up
 from eventcap.features.weights import WEIGHTS_FILE, seeded
 from eventcap.features.windows import Framing, Sampling
 
@@ -38,9 +39,14 @@ class _Siglip(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.model = _pretrained(transformers.SiglipVisionModel, folder)
+        self.model.use_head = False
+        speed_up(self.model)
 
     def forward(self, clips: Tensor) -> Tensor:
-        return self.model(clips[:, :, 0]).pooler_output
+        patches = self.model(clips[:, :, 0]).last_hidden_state
+        # Given several pictures, a CPU's attention would copy the head's weights for each patch.
+        pictures = patches.split(1 if patches.is_cpu else len(patches))
+        return torch.cat([self.model.head(own) for own in pictures])
 
 
 class _Clip(nn.Module):

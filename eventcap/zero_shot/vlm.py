@@ -17,25 +17,11 @@ from eventcap.core.device import default_device, has_fast_bfloat16
 from eventcap.core.errors import EventcapError
 from eventcap.features.decoding import Picture
 from eventcap.features.image_backbones import quiet_transformers
+from eventcap.features.vision_tower import speed_up
 from eventcap.features.windows import Framing
 from eventcap.zero_shot.config import ZeroShotConfig
 
 _IMAGE, _BORDER, _END = "<image>", "<fake_token_around_image>", "<end_of_utterance>"
-_BY_HEAD = "eventcap_by_head"
-
-
-def _attend_by_head(
-    _: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: None, scaling: float, **__: Any
-) -> tuple[Tensor, None]:
-    """On a processor, bfloat16 products of one head at a time outrun torch's fused attention."""
-    heads = zip(
-        (queries * scaling).flatten(0, 1), keys.flatten(0, 1), values.flatten(0, 1), strict=True
-    )
-    attended = torch.stack([(q @ k.T).softmax(-1) @ v for q, k, v in heads])
-    return attended.view(queries.shape).transpose(1, 2), None
-
-
-transformers.AttentionInterface.register(_BY_HEAD, _attend_by_head)
 
 
 class Vlm:
@@ -46,7 +32,7 @@ class Vlm:
         self._model, self._tokenizer = _load(config.vlm, torch.bfloat16 if half else torch.float32)
         self._model.to(self._device)
         if half and self._device.type == "cpu":
-            self._model.set_attn_implementation({"vision_config": _BY_HEAD})
+            speed_up(self._model.model.vision_model)
         side = self._model.config.vision_config.image_size
         self.framing = Framing(None, side, interpolation="LANCZOS")
         tile = f"{_BORDER}<global-img>{_IMAGE * self._model.model.image_seq_len}{_BORDER}"
