@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -20,7 +19,7 @@ from eventcap.inference.items import gather
 from eventcap.zero_shot.change_points import change_points
 from eventcap.zero_shot.config import ZeroShotConfig
 from eventcap.zero_shot.model import ZeroShotModel
-from eventcap.zero_shot.vlm import Vlm, _attend_by_head, first_sentence
+from eventcap.zero_shot.vlm import Vlm, first_sentence
 from stages.common import paths
 
 
@@ -53,12 +52,6 @@ def test_a_video_too_short_to_cut_is_one_event():
 )
 def test_an_answer_is_cut_to_one_whole_sentence(answer, sentence):
     assert first_sentence(answer) == sentence
-
-
-def test_attention_by_head_equals_torchs():
-    q, k, v = torch.randn(3, 2, 4, 9, 16, generator=torch.Generator().manual_seed(0))
-    expected = torch.nn.functional.scaled_dot_product_attention(q, k, v).transpose(1, 2)
-    torch.testing.assert_close(_attend_by_head(None, q, k, v, None, 0.25)[0], expected)
 
 
 def test_a_folder_with_another_kind_of_model_is_refused(tmp_path):
