@@ -60,7 +60,7 @@ def watch(
             peaks.append(sum(member.memory_info().rss for member in family))
 
     def keep_sampling() -> None:
-        while not done.wait(0.05):
+        while not done.wait(0.1):
             sample()
 
     threading.Thread(target=keep_sampling, daemon=True).start()

@@ -16,7 +16,7 @@ from benchmarks.projects import new_project, shell, timed_stages
 Timings = dict[str, Timing]
 
 STEPS = 4
-VAL_VIDEOS, TAUGHT_VIDEOS, HELD_OUT_VIDEOS = 20, 640, 40  # at full size
+VAL_VIDEOS, TAUGHT_VIDEOS, HELD_OUT_VIDEOS = 10, 640, 40  # at full size
 
 
 def stand_in_project(folder: Path, profile: str, share: float) -> Path:

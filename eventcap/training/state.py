@@ -103,7 +103,7 @@ class State:
 
     def _restore_checkpoint(self) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
-        with safe_open(self._checkpoint, "pt") as file:
+        with safe_open(self._checkpoint, "pt", backend="pread") as file:
             self.history = json.loads(file.metadata()["history"])
             for key in file.keys():  # noqa: SIM118
                 group, name = key.split("/", 1)
@@ -111,7 +111,7 @@ class State:
         self.model.load_state_dict(groups.pop("model"))
         for name, average in groups.pop("average", {}).items():
             self._average[name].copy_(average)
-        moments = {int(i): {n: x.clone() for n, x in own.items()} for i, own in groups.items()}
+        moments = {int(index): values for index, values in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
