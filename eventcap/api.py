@@ -93,8 +93,10 @@ class Model:
             found = self._stored(items, Path(features), on_error)
         while batch := list(islice(found, VIDEOS_A_BATCH)):
             stories = self._trained.events([footage for _, footage in batch])
-            for (item, _), events in zip(batch, stories, strict=True):
-                yield replace(item, events=tuple(events))
+            for (item, footage), events in zip(batch, stories, strict=True):
+                yield replace(
+                    item, duration=item.duration or footage.duration, events=tuple(events)
+                )
 
     def _extracted(
         self, items: Sequence[Item], on_error: OnError

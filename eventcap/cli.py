@@ -9,7 +9,7 @@ import typer
 from eventcap.commands import ablation, caption, compare, init, score, sync
 from eventcap.core.errors import plain_errors
 from eventcap.core.startup import spare_the_collector
-from eventcap.inference.project import enclosing_project
+from eventcap.project.place import enclosing_project
 
 app = typer.Typer(
     help="Find the events in a long video and write a sentence for each.",

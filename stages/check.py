@@ -7,17 +7,19 @@ from pathlib import Path
 from eventcap.core.config import Config, Name, Seed, validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml, write_text
-from eventcap.data.dataset import DataConfig, bare, load_dataset
+from eventcap.data.dataset import DataConfig, Dataset, bare, load_dataset
 from eventcap.data.store import SPEECH
 from eventcap.features.build import missing_inputs
 from eventcap.features.config import ExtractConfig
+from eventcap.features.durations import NO_DURATIONS, can_measure
 from eventcap.modeling.inputs import stream_names
-from eventcap.project.dependencies import missing_dependencies
+from eventcap.project.dependencies import missing_dependencies, read_dag
 from eventcap.proposals.anchor_training import AnchorConfig
 from eventcap.reporting.config import FiguresConfig, PageConfig, TablesConfig
 from eventcap.reporting.evaluation import EvaluateConfig
 from eventcap.scoring.java import require_java
 from eventcap.scoring.protocol import Protocol
+from eventcap.scoring.scripts import non_ascii_share
 from eventcap.semantics.codebook import CodebookConfig
 from eventcap.semantics.cooccurrence import CooccurrenceConfig
 from eventcap.semantics.descriptor import SM
@@ -91,7 +93,7 @@ class Params(weak.Blocks):
 def main() -> None:
     params = validate(Params, read_yaml(PARAMS), PARAMS)
     require_java()
-    stale = missing_dependencies(Path.cwd(), read_yaml(Path("dvc.yaml")))
+    stale = missing_dependencies(Path.cwd(), read_dag(Path("dvc.yaml")))
     faults = [
         *(f"{PARAMS}: {fault}" for fault in setting_faults(params)),
         *(f"dvc.yaml: {s} imports {', '.join(p)}; run `eventcap sync`" for s, p in stale.items()),
@@ -123,18 +125,33 @@ def missing_data(params: Params) -> Iterator[str]:
         return
     named = [root / name for name in [*data.train, *data.val, data.word_vectors] if name]
     named += [Path(supplied.file) for supplied in params.supplied.values()]
-    yield from (f"{path}: no such file" for path in named if not path.is_file())
+    yield from (f"{path}: no such file" for path in named if not path.exists())
     reserved: list[str] = []
-    if all((root / name).is_file() for name in data.train + data.val):
+    if all((root / name).exists() for name in data.train + data.val):
         dataset = load_dataset(data)
         reserved = [video.id for video in bare(dataset.heldout + dataset.val)]
         videos = bare(dataset.train + dataset.heldout + dataset.val)
         yield from missing_inputs(root, videos, params.extract)
+        if not (all(video.duration for video in videos) or can_measure(params.extract)):
+            yield f"{root}: an annotation file {NO_DURATIONS}"
+        yield from _blind_early_stops(params, dataset)
     else:  # without ids, only the folders can be looked for
         for name, stream in params.extract.imported.items():
             if not any((root / pattern).parent.is_dir() for pattern in stream.patterns):
                 yield f"{root / stream.patterns[0]}: no such files, for the stream {name}"
     yield from weak.missing(params, params.extract, params.seed, reserved)
+
+
+def _blind_early_stops(params: Params, dataset: Dataset) -> Iterator[str]:
+    """METEOR would be near zero at every epoch, and so choose one by chance."""
+    sentences = (s for file in dataset.heldout for video in file for s in video.paragraph)
+    if non_ascii_share(sentences) > 0.5:
+        for name, settings in params.captioner.settings.items():
+            if settings.early_stop == "meteor":
+                yield (
+                    f"{PARAMS}: captioner.settings.{name}.early_stop: METEOR reads only ASCII, "
+                    "and most of the sentences are not; use likelihood"
+                )
 
 
 def _input_faults(params: Params) -> Iterator[str]:

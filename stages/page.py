@@ -13,10 +13,12 @@ from eventcap.reporting.config import PageConfig, TablesConfig
 from eventcap.reporting.examples import Example
 from eventcap.reporting.page import THUMBNAIL_SIDE, Plate, render_page
 from eventcap.reporting.tables import build_sheets
+from eventcap.scoring.scripts import reference_notes
 from eventcap.segments import equal_parts
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
+from stages.common.splits import load_references
 from stages.reports import shown
 
 CAPTIONS = {
@@ -84,6 +86,7 @@ def main() -> None:
         list(plates()),
         shown.examples().groups(config.examples),
         thumbnails(config.thumbnails),
+        reference_notes(load_references()),
     )
     write_text(paths.REPORTS / "index.html", page)
 

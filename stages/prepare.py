@@ -4,9 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 from eventcap.core.files import atomic, write_json
+from eventcap.core.progress import console
 from eventcap.data.annotations import write_annotations
 from eventcap.data.dataset import DataConfig, bare, load_dataset, repaired, untimed
 from eventcap.data.video import Video
+from eventcap.features.config import ExtractConfig
+from eventcap.features.durations import Durations
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
@@ -22,7 +25,9 @@ def write_splits(folder: Path, splits: dict[str, list[list[Video]]]) -> None:
 
 
 def main() -> None:
-    data = load_dataset(load_params("data", DataConfig))
+    config = load_params("data", DataConfig)
+    with Durations(Path(config.root), load_params("extract", ExtractConfig)) as durations:
+        data = load_dataset(config, durations.of_annotated)
     training, repairs = {"train": data.train, "heldout": data.heldout}, Counter[str]()
     videos = {split: [bare(files)] for split, files in (training | {"val": data.val}).items()}
     paragraphs = {
@@ -38,7 +43,10 @@ def main() -> None:
     write_splits(paths.EVENTS, events)
     write_splits(paths.REFERENCES, {"val": data.val})
     counts = {split: len(files[0]) for split, files in videos.items()}
-    write_json(paths.DATA_REPORT, {"videos": counts, "repairs": dict(sorted((+repairs).items()))})
+    report = {"videos": counts, "repairs": dict(sorted((+repairs).items()))}
+    write_json(paths.DATA_REPORT, report)
+    for title, found in report.items():
+        console.print(f"{title}:", "; ".join(f"{n} {what}" for what, n in found.items()) or "none")
 
 
 if __name__ == "__main__":

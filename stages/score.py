@@ -8,6 +8,7 @@ from eventcap.scoring.blind import BlindCaptions, BlindProposals
 from eventcap.scoring.proposals import score_proposals
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.scorer import Scorer
+from eventcap.scoring.scripts import script_mark
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
@@ -44,10 +45,12 @@ def main(name: str) -> None:
     summaries = {key: other.summary() for key, other in others.items()}
     write_json(paths.METRICS / f"{name}.json", scores.summary() | data | summaries)
     headline = {key: round(scores.metrics()[key], 2) for key in HEADLINE}
-    mark = {"data": "synthetic"} if synthetic else {}
+    if script_mark(references):
+        headline["chrf"] = round(scores.metrics()["chrf"], 2)
+    mark = ({"data": "synthetic"} if synthetic else {}) | script_mark(references)
     write_json(paths.HEADLINES / f"{name}.json", mark | {name: headline})
     for label, own in ({"selected events": scores} | others).items():
-        figures = [f"{key} {value:.2f}" for key, value in own.metrics().items() if key in HEADLINE]
+        figures = [f"{key} {value:.2f}" for key, value in own.metrics().items() if key in headline]
         console.print(f"{name}, {label.replace('_', ' ')}:".ljust(36), "  ".join(figures))
     for note in [*scores.notes, *["These scores are on synthetic data."] * synthetic]:
         console.print(note)

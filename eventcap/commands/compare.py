@@ -39,7 +39,8 @@ def compare(
     signature = f"{a.signature}|resamples:{resamples}|seed:{seed}"
     if as_json:
         counts = {"coverage_a": a.coverage, "coverage_b": b.coverage}
-        print(json.dumps({**rows, "signature": signature, **counts}))
+        notes = {f"notes_{side}": " ".join(s.notes) for side, s in (("a", a), ("b", b)) if s.notes}
+        print(json.dumps({**rows, "signature": signature, **counts, **notes}))
     else:
         print(table("metric", rows), end="\n\n")
         print(f"a: {coverage(a)}", f"b: {coverage(b)}", signature, sep="\n")

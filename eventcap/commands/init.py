@@ -16,12 +16,19 @@ def init(
     ] = None,
 ) -> None:
     """Make a DVC project, or switch an existing one to a profile."""
-    from eventcap.project.create import create_project, is_project, switch_profile
+    from eventcap.core.files import read_yaml
+    from eventcap.project.create import create_project, switch_profile
+    from eventcap.project.place import is_project
 
     if is_project(folder):
         if backup := switch_profile(folder, profile, data):
             print(f"Your uncommitted settings are kept in {backup}.")
-        print(f"{folder / 'params.yaml'} now has the {profile} profile. Next: dvc repro")
+        done = f"{folder / 'params.yaml'} now has the {profile} profile. Next: dvc repro"
     else:
         create_project(folder, profile, data)
-        print(f"Made {folder} with the {profile} profile. Next, in that folder: dvc repro")
+        done = f"Made {folder} with the {profile} profile. Next, in that folder: dvc repro"
+    if data:
+        found = read_yaml(folder / "params.yaml")["data"]
+        val = ", ".join(found["val"]) or f"{found['split']['val']:.0%} of those videos (data.split)"
+        print(f"Training: {', '.join(found['train'])}. Validation: {val}.")
+    print(done)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 References = Annotated[
     list[str],
-    typer.Argument(metavar="REFERENCES", help="Annotation files, scored against together."),
+    typer.Argument(metavar="REFERENCES", help="JSON or CSV files, or subtitles; scored together."),
 ]
 Tious = Annotated[
     list[float] | None,

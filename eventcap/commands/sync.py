@@ -5,11 +5,11 @@ from pathlib import Path
 
 def sync() -> None:
     """Update each stage's code dependencies in dvc.yaml, after you change an import."""
-    from eventcap.core.files import read_text, write_text
-    from eventcap.project.dependencies import update_dependencies
+    from eventcap.core.files import write_text
+    from eventcap.project.dependencies import read_dag, update_dependencies
     from eventcap.project.profiles import dump_yaml, round_trip_yaml
 
     path = Path("dvc.yaml")
-    dag = round_trip_yaml().load(read_text(path))
+    dag = read_dag(path, round_trip_yaml())
     update_dependencies(Path.cwd(), dag)
     write_text(path, dump_yaml(dag, width=100))

@@ -1,5 +1,6 @@
 """Typed settings that refuse unknown keys and impossible values."""
 
+import reprlib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -15,7 +16,7 @@ from pydantic import (
 )
 from typing_extensions import TypeForm
 
-from eventcap.core.errors import EventcapError
+from eventcap.core.errors import EventcapError, printable
 
 T = TypeVar("T")
 
@@ -28,7 +29,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 def _within(path: str) -> str:
-    if Path(path).is_absolute() or ".." in Path(path).parts:
+    if Path(path).is_absolute() or ".." in Path(path).parts or "\0" in path:
         raise ValueError(f"{path} must lie within the set's root, which is all that DVC tracks")
     return path
 
@@ -70,7 +71,10 @@ def validate(kind: TypeForm[T], value: object, file: object, key: str = "") -> T
         fault = error.errors()[0]
         cause = fault.get("ctx", {}).get("error")
         path = [key, *fault["loc"], cause.key if isinstance(cause, _UnknownKey) else ""]
-        where = ".".join(str(step) for step in path if step != "")
-        found = "" if isinstance(fault["input"], dict) else f" (found {fault['input']!r:.60})"
-        message = str(cause) if cause else fault["msg"] + found
+        where = ".".join(printable(str(step)) for step in path if step != "")
+        value = fault["input"]
+        found = "" if isinstance(value, dict) else f" (found {reprlib.repr(value):.60})"
+        # Our own class's name tells a user nothing.
+        message = str(cause) if cause else fault["msg"].split(" or instance of ")[0] + found
+        message = " ".join(message.split())
         raise EventcapError(": ".join(filter(None, [str(file), where, message]))) from None

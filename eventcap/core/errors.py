@@ -12,7 +12,12 @@ class EventcapError(Exception):
 def some(names: Sequence[str], shown: int = 3) -> str:
     """The first few of `names`, for a message."""
     more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
+    return ", ".join(map(printable, names[:shown])) + more
+
+
+def printable(text: str, most: int = 120) -> str:
+    """A user's id or key, short and on one line, for a message."""
+    return (text if text.isprintable() else repr(text))[:most]
 
 
 @contextmanager
@@ -26,6 +31,8 @@ def plain_errors() -> Iterator[None]:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
+    except MemoryError:
+        sys.exit("error: out of memory")
     except KeyboardInterrupt:
         sys.exit(130)
 

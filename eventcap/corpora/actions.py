@@ -1,19 +1,19 @@
 """Sets that mark spans without describing them: actions and highlights, as they are published."""
 
 import csv
-import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from eventcap.core.config import validate
-from eventcap.core.errors import EventcapError
-from eventcap.core.files import read_json, read_text
-from eventcap.data.annotations import MAX_EVENTS, Span
+from eventcap.core.errors import EventcapError, printable
+from eventcap.core.files import parse_json, read_json, read_text
+from eventcap.core.limits import MAX_EVENTS
+from eventcap.data.annotations import Record, Span, VideoId
 from eventcap.data.video import Event, Video, bare_id
 
 Layout = Literal["activitynet", "thumos", "qvhighlights", "youtube-highlights"]
@@ -44,15 +44,11 @@ class Marked:
         return Video(self.id, duration, tuple(Event(s, e) for s, e in sorted(spans) if s < e))
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class _Action(_Record):
+class _Action(Record):
     segment: Span
 
 
-class _Actions(_Record):
+class _Actions(Record):
     annotations: list[_Action] = Field(default=[], max_length=MAX_EVENTS)
 
     @property
@@ -69,13 +65,13 @@ class _BsnVideo(_Actions):
     duration_second: float = Field(gt=0)
 
 
-class _Query(_Record):
-    vid: str
+class _Query(Record):
+    vid: VideoId
     duration: float = Field(gt=0)
     relevant_windows: list[Span] = Field(max_length=MAX_EVENTS)
 
 
-class _Clips(_Record):
+class _Clips(Record):
     clips: Annotated[list[Span], Field(min_length=1)]
     labels: list[float]
 
@@ -99,18 +95,21 @@ def _activitynet(path: Path) -> Iterator[Marked]:
     """The official layout, or BSN's, whose subsets are in a table beside it."""
     content = read_json(path)
     if isinstance(content, dict) and "database" in content:
-        database = validate(dict[str, _OfficialVideo], content["database"], path, "database")
+        database = validate(dict[VideoId, _OfficialVideo], content["database"], path, "database")
         for key, video in database.items():
             yield Marked(key, video.spans, video.duration, video.subset.lower())
         return
-    records, table = validate(dict[str, _BsnVideo], content, path), path.with_name(BSN_SUBSETS)
+    records, table = validate(dict[VideoId, _BsnVideo], content, path), path.with_name(BSN_SUBSETS)
     rows = csv.DictReader(read_text(table).splitlines())
-    if not {"video", "subset"} <= set(rows.fieldnames or ()):
-        raise EventcapError(f"{table}: needs the columns video and subset")
-    subsets = {bare_id(row["video"] or ""): row["subset"] for row in rows}
+    try:
+        subsets = {bare_id(row["video"] or ""): row["subset"] for row in rows}
+    except (KeyError, csv.Error):
+        raise EventcapError(
+            f"{table}: needs to be CSV, with the columns video and subset"
+        ) from None
     for key, record in records.items():
         if not (subset := subsets.get(bare_id(key))):
-            raise EventcapError(f"{table}: gives no subset for {key}")
+            raise EventcapError(f"{table}: gives no subset for {printable(key)}")
         yield Marked(key, record.spans, record.duration_second, subset.lower())
 
 
@@ -131,10 +130,7 @@ def _thumos(folder: Path) -> Iterator[Marked]:
 def _qvhighlights(path: Path) -> Iterator[Marked]:
     """A query a line, on an excerpt named YOUTUBE-ID_START_END."""
     for where, line in _lines(path):
-        try:
-            query = validate(_Query, json.loads(line), where)
-        except (ValueError, RecursionError) as error:
-            raise EventcapError(f"{where}: not valid JSON: {error}") from None
+        query = validate(_Query, parse_json(line, where), where)
         spans = tuple(map(tuple, query.relevant_windows))
         yield Marked(query.vid, spans, query.duration, excerpt_of=query.vid.rsplit("_", 2)[0])
 

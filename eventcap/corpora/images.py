@@ -1,14 +1,14 @@
 """Captioned images in COCO's layout."""
 
 from collections import defaultdict
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, PositiveInt
 
 from eventcap.core.config import Config, InRoot, validate
 from eventcap.core.errors import EventcapError, some
-from eventcap.core.files import read_json
+from eventcap.core.files import leaves_folder, read_json
 from eventcap.data.annotations import Sentence
 
 
@@ -32,7 +32,7 @@ def read_coco(path: Path) -> dict[str, list[str]]:
     content = validate(_Coco, read_json(path), path)
     names = {image.id: image.file_name for image in content.images}
     for name in names.values():
-        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts or "\0" in name:
+        if leaves_folder(name):
             raise EventcapError(f"{path}: {name!r} would name a file outside the images' folder")
     captions = defaultdict(list)
     for note in content.annotations:

@@ -1,22 +1,18 @@
 """A teacher's set: the videos that it may learn from, with features that match the target's."""
 
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack
 from pathlib import Path
 
 from pydantic import Field
 
 from eventcap.core.config import Config, InRoot, Name, Share
 from eventcap.core.errors import EventcapError, some
+from eventcap.core.limits import MAX_SECONDS
 from eventcap.corpora.actions import Layout, Marked, read_marked
-from eventcap.data.video import Video, bare_id
+from eventcap.data.video import UNMEASURED, Video, bare_id
 from eventcap.features.build import missing_inputs
 from eventcap.features.config import ExtractConfig, ImportedStream
-from eventcap.features.decoding import probe
-from eventcap.features.imported import ImportedFeatures
-from eventcap.features.inputs import VideoFolder
-
-_ANY_DURATION = 1e6
+from eventcap.features.durations import NO_DURATIONS, Durations, can_measure
 
 
 class TeacherSet(Config):
@@ -72,28 +68,8 @@ class TeacherSet(Config):
 
     def timed(self, marked: Iterable[Marked], extraction: ExtractConfig) -> list[Video]:
         """With durations. Where the annotations give none, the files or the features do."""
-        root, videos = Path(self.root), []
-        strided = [(s, s.stride) for s in extraction.imported.values() if s.stride]
-        folder = VideoFolder(root / self.videos) if self.videos else None
-        with ExitStack() as stack:
-            if strided:
-                unchecked = strided[0][0].model_copy(update={"stride": None})
-                features = stack.enter_context(ImportedFeatures(root, unchecked))
-
-            def measure(video_id: str) -> float:
-                try:
-                    if folder:
-                        return probe(folder.find(video_id))
-                    return len(features.track(Video(video_id, _ANY_DURATION)).rows) * strided[0][1]
-                except EventcapError:
-                    if folder and not extraction.extracted:
-                        raise
-                    return _ANY_DURATION  # building the store meets the same fault, and counts it
-
-            for video in marked:
-                if not (video.duration or folder or strided):
-                    raise EventcapError(self._no_durations)
-                videos.append(video.video(video.duration or measure(video.id)))
+        with Durations(Path(self.root), extraction) as durations:
+            videos = [v.video(v.duration or durations.of(v.id) or MAX_SECONDS) for v in marked]
         return [video for video in videos if video.events]
 
     def missing(
@@ -102,13 +78,10 @@ class TeacherSet(Config):
         """A line for each thing that would stop this teacher. Reads no features."""
         try:
             extraction, marked = self.extraction(target, names), self.marked(reserved)
-            videos = [Video(video.id, video.duration or _ANY_DURATION) for video in marked]
+            videos = [Video(video.id, UNMEASURED) for video in marked]
             lines = missing_inputs(Path(self.root), videos, extraction)
         except EventcapError as error:
             return [str(error)]
-        measurable = self.videos or any(s.stride for s in extraction.imported.values())
-        return lines if measurable or marked[0].duration else [*lines, self._no_durations]
-
-    @property
-    def _no_durations(self) -> str:
-        return f"{self.root}: {self.layout} gives no durations; set videos, or a stream's stride"
+        if marked[0].duration or can_measure(extraction):
+            return lines
+        return [*lines, f"{self.root}: {self.layout} {NO_DURATIONS}"]

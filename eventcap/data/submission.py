@@ -10,9 +10,10 @@ from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
 from eventcap.core.config import validate
-from eventcap.core.errors import EventcapError
+from eventcap.core.errors import EventcapError, printable
 from eventcap.core.files import read_json, write_text
-from eventcap.data.annotations import MAX_EVENTS, Sentence, Span
+from eventcap.core.limits import MAX_EVENTS
+from eventcap.data.annotations import Sentence, Span, VideoId
 from eventcap.data.video import Event, Proposals
 from eventcap.segments import as_spans
 
@@ -94,10 +95,12 @@ def _read_results(path: Path) -> dict[str, list[Any]]:
     content = read_json(path)
     if not isinstance(content, dict) or "results" not in content:
         raise EventcapError(f'{path}: not a submission, which lists its videos under "results"')
-    results = validate(dict[str, list[Any]], content["results"], path, "results")
+    results = validate(dict[VideoId, list[Any]], content["results"], path, "results")
     for video, items in results.items():
         if len(items) > MAX_EVENTS:
-            raise EventcapError(f"{path}: {video} has more than the limit of {MAX_EVENTS} items")
+            raise EventcapError(
+                f"{path}: {printable(video)} has more than the limit of {MAX_EVENTS} items"
+            )
     return results
 
 

@@ -10,6 +10,7 @@ PAD, UNKNOWN, START, END = range(4)
 _SPECIAL = ("<pad>", "<unk>", "<s>", "</s>")
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_WIDE_SIGNS = "。、，！？；：（）「」『』《》"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 _CLITIC = r"(?:n't|'(?:s|re|ve|ll|d|m))\b"
 # As spaCy splits English: clitics and punctuation apart, decimals whole. Scripts that are
@@ -18,7 +19,7 @@ _TOKEN = regex.compile(
     rf"(?V1)\d+(?:[.,:]\d+)+|{_LETTER}+?(?=n't\b)|(?<=\w){_CLITIC}|{_LETTER}+|(?!\s)\X"
 )
 _NEEDLESS_SPACE = regex.compile(
-    rf" (?=[.,;:!?%)\]/\-。、，！？]|{_CLITIC})|(?<=[(\[/\-。、，！？]) "
+    rf" (?=[.,;:!?%)\]/\-،؛؟।॥{_WIDE_SIGNS}]|{_CLITIC})|(?<=[(\[/\-¿¡{_WIDE_SIGNS}]) "
     rf"|(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
 )
 

@@ -1,11 +1,21 @@
 """The types that every reader gives and every model takes. Times are seconds."""
 
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eventcap.segments import Spans, as_spans
+
+VIDEO_SUFFIXES = frozenset(
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .wmv .ogv .3gp".split()  # noqa: SIM905
+)
+UNMEASURED = 0.0  # the duration of a video whose annotations give none
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,4 +52,15 @@ def bare_id(video_id: str) -> str:
     # An 11-character YouTube id may itself start with "v_", so drop every leading one.
     while video_id.startswith("v_"):
         video_id = video_id[2:]
-    return video_id
+    return unicodedata.normalize("NFC", video_id)  # macOS keeps a file name's accents apart
+
+
+def video_ids(files: Sequence[PurePath], stems: Sequence[str] = ()) -> list[str]:
+    """Each file's name without its suffix; where two agree, their paths tell them apart."""
+    stems = stems or [file.stem for file in files]
+    levels = zip(*(file.parent.parts for file in files), strict=False)
+    counts, shared = Counter(stems), len(list(takewhile(lambda n: len(set(n)) == 1, levels)))
+    return [
+        stem if counts[stem] == 1 else "/".join(file.parts[shared:])
+        for stem, file in zip(stems, files, strict=True)
+    ]

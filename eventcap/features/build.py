@@ -98,15 +98,12 @@ def build_store(
                 roster.skip(video_id, cause)
             roster.require_enough()
 
-        kept, training = roster.kept, {bare_id(video_id) for video_id in train_ids}
-        fitted = [video.id for video in kept if bare_id(video.id) in training]
+        training = {bare_id(video_id) for video_id in train_ids}
+        _write_imported(store, readers, lengths, roster, training)
+        kept = roster.kept
         if extracted:
+            fitted = [video.id for video in kept if bare_id(video.id) in training]
             extracted.write([video.id for video in kept], fitted, pca_from)
-        for name, reader in readers.items():
-            tracks = _cut_tracks(reader, {video: lengths[video][name] for video in kept})
-            write_stream(
-                store / name, reader.source, tracks, fitted if reader.stream.normalize else ()
-            )
         if spoken := [speech[video] for video in kept if video in speech]:
             write_annotations(store / f"{SPEECH}.json", spoken)
         write_json(store / SKIPPED, roster.skipped)
@@ -125,12 +122,35 @@ def _alone(out: Path, cache: Path) -> Iterator[None]:
         yield
 
 
-def _cut_tracks(
-    reader: ImportedFeatures, lengths: Mapping[Video, int]
-) -> Iterator[tuple[str, Track]]:
-    for video, length in lengths.items():
-        track = reader.track(video)
-        yield video.id, Track(track.rows[:length], track.stride)
+def _write_imported(
+    store: Path,
+    readers: Mapping[str, ImportedFeatures],
+    lengths: Mapping[Video, Mapping[str, int]],
+    roster: _Roster,
+    train_ids: Collection[str],
+) -> None:
+    """Values are checked as they are copied, so that each file is read once.
+
+    Where one is bad, the streams that already hold its video are written again.
+    """
+
+    def tracks(name: str) -> Iterator[tuple[str, Track]]:
+        for video in progress(roster.kept, f"importing {name}"):
+            try:
+                track = readers[name].track(video)
+            except EventcapError as error:
+                roster.skip(video.id, str(error))
+            else:
+                yield video.id, Track(track.rows[: lengths[video][name]], track.stride)
+        roster.require_enough()
+
+    left_out: dict[str, int] = {}
+    for name, reader in [*readers.items()] * 2:
+        if left_out.get(name) != len(roster.skipped):
+            remove(store / name)
+            fitted = train_ids if reader.stream.normalize else ()
+            write_stream(store / name, reader.source, tracks(name), fitted)
+            left_out[name] = len(roster.skipped)
 
 
 def _read_speech(root: Path, patterns: list[str], roster: _Roster) -> dict[Video, Video]:

@@ -12,9 +12,8 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from eventcap.core.errors import EventcapError
+from eventcap.core.limits import MAX_PIXELS, MAX_SECONDS
 
-MAX_SECONDS = 24 * 3600
-MAX_PIXELS = 8192 * 8192
 # Containers round timestamps, Matroska to the millisecond.
 TIME_TOLERANCE = 1e-3
 

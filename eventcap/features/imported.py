@@ -1,21 +1,21 @@
 """Features that something else made: a .npy or .csv file a video, or HDF5 files of many."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from eventcap.core.errors import EventcapError
+from eventcap.core.errors import EventcapError, printable, some
 from eventcap.data.store import Source, Track
 from eventcap.data.video import Video
+from eventcap.features.arrays import NpyFile, read_csv_rows
 from eventcap.features.config import ImportedStream
 from eventcap.features.inputs import find_file, spellings
 
 MAX_ROWS_PER_SECOND = 240
 MAX_FIXED_ROWS = 1000  # some sets give every video, however short, the same number of rows
-_HELD_BYTES = 2**28
 
 
 class ImportedFeatures:
@@ -27,8 +27,7 @@ class ImportedFeatures:
             family=stream.family, width=stream.width, settings={"kind": "imported"}
         )
         self._archives: dict[Path, Any] = {}
-        self._checked: dict[Video, Track] = {}
-        self._checked_bytes = 0
+        self._headers: dict[str, NpyFile] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -43,38 +42,33 @@ class ImportedFeatures:
         found = [path for p in patterns if (path := find_file(self.root, [p], video_id))]
         if not found:
             expected = self.root / next(spellings(patterns[0], video_id))
-            raise EventcapError(f"{expected}: no such file")
+            raise EventcapError(f"{printable(str(expected), 500)}: no such file")
         if dataset is None:
             return found[0], None
         for path in found:
             for name in spellings(dataset, video_id):
-                if name in self._archive(path):
-                    return path, name
+                try:
+                    if name in self._archive(path):
+                        return path, name
+                except (OSError, RuntimeError, KeyError, ValueError) as error:
+                    raise EventcapError(f"{path}: damaged HDF5 ({error})") from None
         raise EventcapError(f"{found[0]}: holds no {next(spellings(dataset, video_id))}")
 
+    def count(self, video_id: str) -> int:
+        """A video's row count. Like `check`, it reads values only from CSV."""
+        with self._opened(video_id) as (array, _):
+            return int(array.shape[0])
+
     def check(self, video: Video) -> int:
-        """A video's row count. While there is room, its rows wait for `track`, to be read once."""
-        track = self.track(video)
-        self._checked_bytes += track.rows.nbytes
-        if self._checked_bytes <= _HELD_BYTES:
-            self._checked[video] = track
-        return len(track.rows)
+        """A video's row count, if it fits the duration."""
+        with self._opened(video.id) as (array, where):
+            self._check_length(array.shape[0], video, where)
+            return int(array.shape[0])
 
     def track(self, video: Video) -> Track:
-        if video in self._checked:
-            return self._checked.pop(video)
-        path, name = self.find(video.id)
-        where = f"{path}: {name}" if name else str(path)
-        try:
-            array = self._open(path, name)
-            self._check_form(array, video, where)
-            with np.errstate(over="ignore"):
-                rows = np.asarray(array, np.float32)
-        except (OSError, ValueError, EOFError, KeyError, MemoryError) as error:
-            cause = str(error).split(". ")[0]
-            raise EventcapError(
-                f"{where}: cut short, or not an array of numbers ({cause})"
-            ) from None
+        with self._opened(video.id) as (array, where), np.errstate(over="ignore"):
+            self._check_length(array.shape[0], video, where)
+            rows = np.asarray(array).astype(np.float32, copy=False)
         if not np.isfinite(rows).all():
             row = np.isfinite(rows).all(axis=1).argmin()
             raise EventcapError(f"{where}: row {row} holds NaN or an infinite value")
@@ -82,16 +76,26 @@ class ImportedFeatures:
             raise EventcapError(f"{where}: holds only zeros, as a stand-in for a lost video does")
         return Track(rows, self.stream.stride or video.duration / len(rows))
 
-    def _open(self, path: Path, name: str | None) -> Any:
-        if name:
-            return self._archive(path)[name]
-        if path.suffix.lower() != ".csv":
-            with path.open("rb") as binary:
-                return np.lib.format.read_array(binary, allow_pickle=False)
-        with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
-            if not file.readline().lstrip('"')[:1].isalpha():  # no header
-                file.seek(0)
-            return np.loadtxt(file, np.float32, delimiter=",", ndmin=2)
+    @contextmanager
+    def _opened(self, video_id: str) -> Iterator[tuple[Any, str]]:
+        """An array of the right form, and its name. Faults in reading it become errors."""
+        known = self._headers.get(video_id)
+        path, name = (known.path, None) if known else self.find(video_id)
+        where = f"{path}: {name}" if name else str(path)
+        try:
+            if name:
+                array = self._archive(path)[name]
+            elif path.suffix.lower() == ".csv":
+                array = read_csv_rows(path)
+            else:
+                array = self._headers[video_id] = known or NpyFile(path)
+            self._check_form(array, where)
+            yield array, where
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, MemoryError) as error:
+            cause = " ".join(str(error).split(". ")[0].split())
+            raise EventcapError(
+                f"{where}: cut short, or not an array of numbers ({cause:.150})"
+            ) from None
 
     def _archive(self, path: Path) -> Any:
         if path not in self._archives:
@@ -103,10 +107,10 @@ class ImportedFeatures:
                 raise EventcapError(f"{path}: cut short, or not HDF5 ({error})") from None
         return self._archives[path]
 
-    def _check_form(self, array: Any, video: Video, where: str) -> None:
-        width, stride = self.stream.width, self.stream.stride
+    def _check_form(self, array: Any, where: str) -> None:
+        width = self.stream.width
         if not hasattr(array, "shape"):
-            raise EventcapError(f"{where}: a group, not an array; it holds {', '.join(array)}")
+            raise EventcapError(f"{where}: a group, not an array; it holds {some(list(array))}")
         shape: tuple[int, ...] = array.shape or ()
         if array.dtype.kind not in "fiu":
             raise EventcapError(f"{where}: holds {array.dtype} values, not real numbers")
@@ -115,7 +119,9 @@ class ImportedFeatures:
         if shape[1:] != (width,):
             hint = "; it looks transposed" if shape[:-1] == (width,) else ""
             raise EventcapError(f"{where}: has shape {shape}, not (rows, {width}){hint}")
-        rows = shape[0]
+
+    def _check_length(self, rows: int, video: Video, where: str) -> None:
+        stride = self.stream.stride
         if stride is None:
             fits = rows <= max(MAX_ROWS_PER_SECOND * video.duration, MAX_FIXED_ROWS)
         else:

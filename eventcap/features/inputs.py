@@ -3,27 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
-from eventcap.core.errors import EventcapError, some
-from eventcap.data.video import bare_id
-
-VIDEO_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .wmv .ogv .3gp".split()  # noqa: SIM905
-)
+from eventcap.core.errors import EventcapError, printable, some
+from eventcap.core.files import leaves_folder, list_files
+from eventcap.data.video import VIDEO_SUFFIXES, bare_id
 
 
 def list_videos(folder: Path) -> list[Path]:
-    """The video files in and below `folder`, by name. Hidden files and folders are passed over."""
-    videos, seen = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a second link to it, or a loop
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        videos += [Path(parent, name) for name in files if not name.startswith(".")]
-    return sorted(path for path in videos if path.suffix.lower() in VIDEO_SUFFIXES)
+    return list_files(folder, VIDEO_SUFFIXES)
 
 
 class VideoFolder:
@@ -41,7 +29,7 @@ class VideoFolder:
     def find(self, video_id: str) -> Path:
         paths = self._files.get(bare_id(video_id), [])
         if not paths:
-            raise EventcapError(f"{self.folder}: no video file named {video_id}")
+            raise EventcapError(f"{self.folder}: no video file named {printable(video_id)}")
         if len(paths) > 1:
             names = [str(path.relative_to(self.folder)) for path in paths]
             raise EventcapError(f"{self.folder}: {video_id} could be any of {some(names)}")
@@ -51,12 +39,12 @@ class VideoFolder:
 def spellings(pattern: str, video_id: str) -> Iterator[str]:
     """`pattern` filled with the id as written, then without and with `v_`."""
     for name in dict.fromkeys([video_id, bare_id(video_id), f"v_{bare_id(video_id)}"]):
-        as_path = PureWindowsPath(name)  # knows both separators, and drives
-        if as_path.anchor or ".." in as_path.parts or "\0" in name:
+        if leaves_folder(name):
             raise EventcapError(f"the video id {video_id!r} would name a file outside its folder")
         yield pattern.replace("{id}", name)
 
 
 def find_file(root: Path, patterns: list[str], video_id: str) -> Path | None:
     paths = (root / name for pattern in patterns for name in spellings(pattern, video_id))
-    return next((path for path in paths if path.is_file()), None)
+    # Path.is_file raises for a name that is too long to exist.
+    return next(filter(os.path.isfile, paths), None)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from eventcap.core.errors import EventcapError
+from eventcap.data.dataset import require_length
 from eventcap.data.store import Footage, Track
 from eventcap.data.subtitles import read_subtitles
 from eventcap.data.video import Video
 from eventcap.features.config import ImportedStream
+from eventcap.features.durations import stored_seconds
 from eventcap.features.imported import ImportedFeatures, common_lengths, durations_agree
 from eventcap.features.inputs import find_file
 from eventcap.inference.trained import TrainedModel
@@ -35,6 +38,12 @@ def stored_footage(
         readers = {n: stack.enter_context(ImportedFeatures(folder, s)) for n, s in streams.items()}
 
         def read(video: Video) -> Footage:
+            if not (video.duration or any(stream.stride for stream in streams.values())):
+                raise EventcapError(
+                    f"{video.id}: has no duration, and its rows no stride; give its video file "
+                    "too, or a video_duration column"
+                )
+            video = Video(video.id, video.duration or stored_seconds(readers.values(), video.id))
             whole = {name: reader.track(video) for name, reader in readers.items()}
             lengths = common_lengths(video.id, {n: len(t.rows) for n, t in whole.items()}, streams)
             tracks = {n: Track(t.rows[: lengths[n]], t.stride) for n, t in whole.items()}
@@ -46,9 +55,11 @@ def stored_footage(
 
 
 def _fitting(footage: Footage, streams: Sequence[str], store: Path) -> Footage:
-    """Refuse the rows of another video that has the same name."""
-    for track in map(footage.tracks.__getitem__, streams):
-        seconds = len(track.rows) * track.stride
+    """Refuse the rows of another video that has the same name. They give a missing duration."""
+    lengths = [len(t.rows) * t.stride for t in map(footage.tracks.__getitem__, streams)]
+    footage = replace(footage, duration=footage.duration or max(lengths))
+    require_length(footage.id, footage.duration, store)
+    for track, seconds in zip(map(footage.tracks.__getitem__, streams), lengths, strict=True):
         # Overlapping windows leave up to one of them without a row.
         if not durations_agree(seconds, footage.duration, slack=max(2 * track.stride, 5)):
             raise EventcapError(

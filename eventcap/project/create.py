@@ -1,5 +1,6 @@
 """A new DVC project, with its own copy of the DAG and the source."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -17,17 +18,12 @@ PACKAGE = Path(__file__).resolve().parents[1]
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 FOLDERS = ("stages", "profiles")
 FILES = ("dvc.yaml", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
-
-
-def is_project(folder: Path) -> bool:
-    return all((folder / name).exists() for name in ("dvc.yaml", *FOLDERS))
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def create_project(folder: Path, profile: str, data: Path | None) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise EventcapError(f"{folder}: not empty, and not an eventcap project; name a new folder")
-    if not shutil.which("git"):
-        raise EventcapError("git was not found, and DVC needs it: install it and try again")
     params = _params(TEMPLATE, folder, profile, data)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -50,7 +46,8 @@ def switch_profile(folder: Path, profile: str, data: Path | None) -> Path | None
     text, path = dump_yaml(_params(folder, folder, profile, data)), folder / "params.yaml"
     backup = None
     if path.exists() and path.read_bytes() != _git(folder, "show", "HEAD:./params.yaml").stdout:
-        backup = next(p for n in count(1) if not (p := folder / f"params.{n}.yaml.bak").exists())
+        backups = (folder / f"params.{number}.yaml.bak" for number in count(1))
+        backup = next(path for path in backups if not os.path.lexists(path))
         shutil.copyfile(path, backup)
     write_text(path, text)
     return backup
@@ -77,8 +74,15 @@ def _first_commit(folder: Path, message: str) -> None:
             steps.insert(1, ["config", key, stand_in])
     for step in steps:
         if (result := _git(folder, *step)).returncode:
-            raise EventcapError(f"git {step[0]} failed: {result.stderr.decode().strip()}")
+            raise EventcapError(
+                f"git {step[0]} failed: {' '.join(result.stderr.decode(errors='replace').split())}"
+            )
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+    if not shutil.which("git"):
+        raise EventcapError("git was not found, and DVC needs it: install it and try again")
+    # Set in a hook or by `git rebase --exec`, these would turn each command on another repository.
+    own = {key: value for key, value in os.environ.items() if key not in _OTHER_REPOSITORY}
+    command = ["git", "-C", str(folder), *arguments]
+    return subprocess.run(command, capture_output=True, check=False, env=own)

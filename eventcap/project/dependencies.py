@@ -9,6 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+from ruamel.yaml import YAML
+
+from eventcap.core.config import validate
+from eventcap.core.errors import EventcapError
+from eventcap.core.files import read_yaml
+
 PACKAGES = ("eventcap", "stages")
 # DVC's time grows with the number of dependencies, so a stage depends on a package as a whole.
 # These are the exceptions: they hold rival models, and an edit to one must spare the others.
@@ -16,6 +23,25 @@ FILE_BY_FILE = {
     *PACKAGES,
     *(f"eventcap/{name}" for name in ("captioning", "proposals", "semantics", "story")),
 }
+
+
+class _Body(BaseModel):
+    cmd: str | list[str]
+    deps: list[str] = []
+
+
+class _Dag(BaseModel):
+    stages: dict[str, dict[str, Any]]
+
+
+def read_dag(path: Path, yaml: YAML | None = None) -> Any:
+    if not path.exists():
+        raise EventcapError(f"{Path.cwd()}: no {path} here; run this in the project's folder")
+    dag = read_yaml(path, yaml)
+    validate(_Dag, dag, path)
+    for name, body in stage_bodies(dag):
+        validate(_Body, body, path, f"stages.{name}")
+    return dag
 
 
 def stage_bodies(dag: Any) -> Iterator[tuple[str, Any]]:
@@ -30,7 +56,7 @@ def is_code(dependency: str) -> bool:
 def code_dependencies(root: Path, command: str) -> list[str]:
     """The files and folders behind a command such as `python -m stages.codebook`."""
     words = command.split()
-    pending = _module_files(root, words[words.index("-m") + 1]) if "-m" in words else []
+    pending = _module_files(root, words[words.index("-m") + 1]) if "-m" in words[:-1] else []
     files: set[Path] = set()
     while pending:
         if (file := pending.pop()) not in files:
@@ -89,12 +115,19 @@ def _imports(root: Path, file: Path) -> Iterator[str]:
 
 @cache
 def _import_nodes(source: bytes, file: Path) -> list[ast.Import | ast.ImportFrom]:
-    nodes = ast.walk(ast.parse(source, file))
+    nodes = ast.walk(_parse(source, file))
     return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
+def _parse(source: bytes, file: Path) -> ast.Module:
+    try:
+        return ast.parse(source, file)
+    except SyntaxError as error:
+        raise EventcapError(f"{file}: line {error.lineno}: {error.msg}") from None
 
 
 def _has_code(file: Path) -> bool:
     if file.name != "__init__.py":
         return True
-    module = ast.parse(file.read_bytes(), file)
+    module = _parse(file.read_bytes(), file)
     return len(module.body) > (ast.get_docstring(module) is not None)

@@ -1,19 +1,105 @@
 """Finding the annotations and videos in a folder that a user has put together."""
 
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from eventcap.core.errors import EventcapError
+from eventcap.core.errors import EventcapError, some
+from eventcap.core.files import list_files
+from eventcap.data.annotations import WORKBOOK_SUFFIXES, read_annotations
+from eventcap.data.dataset import SplitConfig
+from eventcap.data.spreadsheet import SPREADSHEET_SUFFIXES
+from eventcap.data.subtitles import SUBTITLE_SUFFIXES
+from eventcap.data.video import bare_id
+
+VAL_SHARE = 0.2
+
+_FOLDERS = ("annotations", "labels", "captions", "subtitles", "videos")
+_SPLIT_NAMES = {"train": "train(ing)?", "val": "val(id|idation)?", "test": "test(ing)?"}
 
 
 def describe_folder(root: Path, params: Any) -> None:
-    """Write into `params` the folder's train*.json and val*.json, and where its videos are."""
-    files = sorted(root.iterdir(), key=lambda path: (len(path.stem), path.stem))
-    for split in ("train", "val"):
-        named = (path.name for path in files if path.name.lower().startswith(split))
-        params["data"][split].extend(name for name in named if name.lower().endswith(".json"))
-        if not params["data"][split]:
-            raise EventcapError(f"{root}: no {split}*.json, the annotations of the {split} videos")
-    params["data"]["name"] = root.name
-    folders = (path.name for path in files if path.is_dir() and path.name.lower() == "videos")
-    params["extract"]["videos"] = next(folders, ".")
+    """Write into `params` the folder's annotations, their split, and where its videos are."""
+    inner = [p for p in sorted(root.iterdir()) if p.is_dir() and p.name.lower() in _FOLDERS]
+    entries = [p for folder in (root, *inner) for p in folder.iterdir() if p.name[0] not in ".~"]
+    entries.sort(key=lambda path: (len(path.stem), path.stem, path))
+    train, val = (_named(entries, split) for split in ("train", "val"))
+    if not train:
+        train = [_only_annotations(root, [p for p in entries if not _split_of(p)])]
+    if not val and _has_subsets(train[0]):
+        val = train
+    data = params["data"]
+    data["name"] = root.name
+    for split, paths in ("train", train), ("val", val):
+        data[split].extend(path.relative_to(root).as_posix() for path in paths)
+    if not val:
+        data["split"] = _even_split(train).model_dump()
+    params["extract"]["videos"] = next((p.name for p in inner if p.name.lower() == "videos"), ".")
+
+
+def _split_of(path: Path) -> str | None:
+    for split, word in _SPLIT_NAMES.items():
+        if re.search(rf"(?<![a-z]){word}(set|data)?(?![a-z])", path.stem.lower()):
+            return split
+    return None
+
+
+def _named(entries: Sequence[Path], split: str) -> list[Path]:
+    named = [path for path in entries if _split_of(path) == split]
+    files = [path for path in named if path.suffix.lower() in (".json", ".csv", ".tsv")]
+    return files or [p for p in named if p.is_dir() and list_files(p, SUBTITLE_SUFFIXES)]
+
+
+def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
+    """The one spreadsheet or annotation file among `entries`, or else the subtitles' folder."""
+    found, faults = [], []
+    for path in entries:
+        if path.suffix.lower() in {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES:
+            try:
+                read_annotations(path, "training")
+            except EventcapError as error:
+                faults.append((path.suffix.lower(), error))
+            else:
+                found.append(path)
+    # A folder often holds other JSON and text files, but a faulty table is likely the labels.
+    for suffix, fault in faults:
+        if suffix in (".csv", ".tsv") or (suffix in WORKBOOK_SUFFIXES and not found):
+            raise fault
+    if len(found) > 1:
+        names = some([path.relative_to(root).as_posix() for path in found])
+        raise EventcapError(f"{root}: {names} all hold annotations; name those to use train*")
+    if found:
+        return found[0]
+    if subtitles := list_files(root, SUBTITLE_SUFFIXES):
+        return Path(os.path.commonpath([path.parent for path in subtitles]))
+    for suffix, fault in faults:
+        if suffix == ".json":
+            raise fault
+    raise EventcapError(f"{root}: no annotations in it: a JSON or CSV file, or subtitles")
+
+
+def _has_subsets(path: Path) -> bool:
+    """As YouCook2's file has, which holds both splits."""
+    try:
+        return read_annotations(path, "training") != read_annotations(path, "validation")
+    except EventcapError:
+        return False
+
+
+def _even_split(paths: Sequence[Path]) -> SplitConfig:
+    """With the seed that comes nearest to the share: in a small set, some draw no video at all."""
+    files = [read_annotations(path, "training") for path in paths]
+    ids = {bare_id(video.id) for videos in files for video in videos if video.events}
+    if len(ids) < 3:
+        raise EventcapError(
+            f"{paths[0]}: {len(ids)} videos with timed sentences; a split needs at least 3"
+        )
+    wanted = max(1, round(VAL_SHARE * len(ids)))
+    splits = (SplitConfig(val=VAL_SHARE, seed=seed) for seed in range(50))
+    return min(splits, key=lambda split: _miss(sum(map(split.validates, ids)), wanted))
+
+
+def _miss(drawn: int, wanted: int) -> tuple[bool, int]:
+    return not drawn, abs(drawn - wanted)

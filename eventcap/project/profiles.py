@@ -12,8 +12,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from eventcap.core.errors import EventcapError
-from eventcap.core.files import read_text
+from eventcap.core.config import Name, validate
+from eventcap.core.errors import EventcapError, printable, some
+from eventcap.core.files import read_yaml
 
 BASE = "demo"
 DATA = "{data}"
@@ -41,34 +42,49 @@ def profile_params(profiles: Path, name: str, data: Path | None) -> Any:
     if name not in known:
         raise EventcapError(f"no profile {name}; there are {', '.join(known)}")
     params = _layered(profiles, name)
-    if DATA in params["data"]["root"] and data is None:
+    root = params["data"].get("root") if isinstance(params.get("data"), dict) else None
+    if not isinstance(root, str):
+        raise EventcapError(f"{profiles / name}.yaml: data.root must name a folder")
+    if DATA in root and data is None:
         raise EventcapError(f"the profile {name} needs --data, the folder that holds its data")
-    if DATA not in params["data"]["root"] and data is not None:
+    if DATA not in root and data is not None:
         raise EventcapError(f"the profile {name} renders its own data; choose another --profile")
     _fill(params, str(data))
     return params
 
 
-def overlay(base: Any, changes: Any) -> None:
+def overlay(base: Any, changes: Any, where: str = "") -> None:
     for key, value in changes.items():
         tag = str(getattr(value, "tag", ""))
         if tag in ("!keep", "!drop"):
-            for name in value if tag == "!drop" else set(base[key]) - set(value):
+            known = list(base[key]) if isinstance(base.get(key), dict) else []
+            if not isinstance(value, list) or any(name not in known for name in value):
+                names = some(list(map(str, known)), 10) or "nothing"
+                raise EventcapError(f"{where}{printable(str(key))}: {tag} takes a list of {names}")
+            for name in (name for name in known if (name in value) == (tag == "!drop")):
                 del base[key][name]
         elif isinstance(value, dict) and isinstance(base.get(key), dict) and tag != "!replace":
-            overlay(base[key], value)
+            overlay(base[key], value, f"{where}{printable(str(key))}.")
         else:
             if tag == "!replace":
+                if not isinstance(value, dict | list):
+                    raise EventcapError(f"{where}{printable(str(key))}: !replace takes a mapping")
                 value.yaml_set_ctag(type(value.tag)())
             base[key] = value
 
 
-def _layered(profiles: Path, name: str) -> Any:
-    document = round_trip_yaml().load(read_text(profiles / f"{name}.yaml"))
+def _layered(profiles: Path, name: str, above: tuple[str, ...] = ()) -> Any:
+    path = profiles / f"{name}.yaml"
+    document = read_yaml(path, round_trip_yaml())
+    if not isinstance(document, dict):
+        raise EventcapError(f"{path}: expected settings, as KEY: VALUE")
     if name == BASE:
         return document
-    params = _layered(profiles, document.pop("extends", BASE))
-    overlay(params, document)
+    parent = validate(Name, document.pop("extends", BASE), path, "extends")
+    if parent in (name, *above):
+        raise EventcapError(f"{path}: extends {parent}, which leads back to it")
+    params = _layered(profiles, parent, (name, *above))
+    overlay(params, document, f"{path}: ")
     return params
 
 

@@ -34,6 +34,7 @@ def render_page(
     plates: Sequence[Plate],
     examples: Mapping[str, Sequence[Example]],
     thumbnails: Callable[[Example], Sequence[Image.Image]],
+    warnings: Sequence[str] = (),
 ) -> str:
     """`tables` and `examples` come in named groups."""
     environment = Environment(
@@ -49,6 +50,7 @@ def render_page(
         title=title,
         data=data,
         synthetic=synthetic,
+        warnings=warnings,
         tables=tables,
         plates=plates,
         examples=examples,

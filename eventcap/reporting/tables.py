@@ -1,7 +1,7 @@
 """A table of params.yaml as a sheet: our rows, their paired differences, the published rows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,6 +28,7 @@ class Line:
     label: str
     figures: dict[Column, list[float]]
     note: str = ""
+    cautions: Sequence[str] = ()  # the scorer's notes, which CSV has no footer for
 
 
 def build_sheets(
@@ -105,11 +106,13 @@ class _Builder:
             for view, metric in self.columns
             if view in own
         }
+        label = self.rows[name].label
+        cautions = list(dict.fromkeys(note for found in own.values() for note in found.notes))
         if len(own) == len(self.views):
-            return Line(self.rows[name].label, figures)
+            return Line(label, figures, "", cautions)
         lacking = [view for view in self.views if view not in own]
         what = f"{', '.join(VIEWS[view][0] for view in lacking)} left out" if own else "left out"
-        return Line(self.rows[name].label, figures, f"{what}: {self._reason(name, lacking[0])}")
+        return Line(label, figures, f"{what}: {self._reason(name, lacking[0])}", cautions)
 
     def _reason(self, name: str, view: Any) -> str:
         if name == BLIND:
@@ -136,10 +139,9 @@ class _Builder:
         label = f"{self.rows[name].label} against {self.rows[base].label}"
         return Line(label, figures) if figures else None
 
-    def _notes(self, lines: Iterable[Line]) -> list[str]:
+    def _notes(self, lines: Sequence[Line]) -> list[str]:
         remarks = [(line.note, line.label) for line in lines if line.note]
-        for name, own in self.found.items():
-            remarks += [(n, self.rows[name].label) for found in own.values() for n in found.notes]
+        remarks += [(caution, line.label) for line in lines for caution in line.cautions]
         labels: dict[str, list[str]] = defaultdict(list)
         for remark, label in dict.fromkeys(remarks):
             labels[remark].append(label)
@@ -163,7 +165,8 @@ class _Builder:
             figure = [*line.figures.get(column, []), None, None, None]
             for suffix, value in zip(("", ".low", ".high"), figure, strict=False):
                 record[".".join(column) + suffix] = None if value is None else float(value)
-        return record | {"note": line.note, "signature": signature}
+        note = " ".join(filter(None, [line.note, *line.cautions]))
+        return record | {"note": note, "signature": signature}
 
 
 @cache

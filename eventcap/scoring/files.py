@@ -12,6 +12,7 @@ from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
 from eventcap.data.annotations import read_annotations
 from eventcap.data.submission import read_submission
+from eventcap.data.subtitles import SUBTITLE_SUFFIXES, read_subtitled
 from eventcap.data.video import Event, Proposals, Video
 from eventcap.scoring.proposals import score_proposals
 from eventcap.scoring.protocol import Protocol, RecallProtocol
@@ -52,7 +53,7 @@ def score_all(
     settings = {key: value for key, value in given.items() if value is not None}
     protocol = validate(Protocol, {**settings, "variant": variant}, "options")
     submissions = [read_submission(path) for path in paths]
-    truth = [_read_references(path) for path in reference_paths]
+    truth = _read_references(reference_paths)
     scorer, results = None, []
     for path, submission in zip(paths, submissions, strict=True):
         if any(isinstance(found, Proposals) for found in submission.values()):
@@ -68,11 +69,16 @@ def score_all(
     return results
 
 
-def _read_references(path: Path) -> list[Video]:
-    videos = read_annotations(path)
-    if not any(video.events for video in videos):
-        raise EventcapError(f"{path}: has no timestamps, which scoring needs")
-    return videos
+def _read_references(paths: Sequence[Path]) -> list[list[Video]]:
+    """Subtitle files, of one video each, together make one reference."""
+    subtitles = [path for path in paths if path.suffix.lower() in SUBTITLE_SUFFIXES]
+    references = []
+    for path in (path for path in paths if path not in subtitles[1:]):
+        videos = read_subtitled(subtitles) if path in subtitles else read_annotations(path)
+        if not any(video.events for video in videos):
+            raise EventcapError(f"{path}: has no timestamps, which scoring needs")
+        references.append(videos)
+    return references
 
 
 def _score_embeddings(queries: Path, candidates: Sequence[Path]) -> Scores:

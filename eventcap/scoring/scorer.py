@@ -17,6 +17,7 @@ from eventcap.scoring.proposals import localisation
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.references import References, coverage_notes
 from eventcap.scoring.scores import Floats, Metrics, Scores, Tally, mean
+from eventcap.scoring.scripts import reference_notes, script_notes
 from eventcap.scoring.soda import Stories
 from eventcap.scoring.tokenizer import Sentences
 
@@ -27,7 +28,6 @@ Predictions = Mapping[str, Sequence[Event]]
 DUMMY_REFERENCES = {2018: "abc123!@#", 2021: "qzjxkvwqpzgfbxq"}
 TEXT_METRICS = ("bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider")
 TRUE_SEGMENT_TIOU = 0.5
-NOTABLE_NON_ASCII = 0.01  # of a side's letters
 _BLOCK_PAIRS = 10_000
 
 
@@ -163,17 +163,5 @@ def _sign(truth: References, protocol: Protocol) -> str:
 
 
 def _text_notes(present: Predictions, truth: References) -> list[str]:
-    sides: dict[str, list[Sequence[Event]]] = {
-        "references": [video.events for file in truth.files for video in file.values()],
-        "predictions": list(present.values()),
-    }
-    for side, videos in sides.items():
-        text = "".join(event.sentence for events in videos for event in events)
-        letters = {} if text.isascii() else {c: n for c, n in Counter(text).items() if c.isalpha()}
-        lost = sum(count for letter, count in letters.items() if not letter.isascii())
-        if lost > NOTABLE_NON_ASCII * sum(letters.values()):
-            return [
-                f"{lost / sum(letters.values()):.0%} of the letters in the {side} are not ASCII. "
-                "The official BLEU, METEOR, ROUGE-L, CIDEr and SODA_c blank them; chrf does not."
-            ]
-    return []
+    told = (event.sentence for events in present.values() for event in events)
+    return reference_notes(f.values() for f in truth.files) or script_notes("predictions", told)

@@ -1,0 +1,178 @@
+"""Annotations as CSV or TSV, an event a row, in the forms that spreadsheets save."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from eventcap.core.errors import EventcapError, printable, some
+from eventcap.core.files import read_text
+from eventcap.core.limits import MAX_EVENTS, MAX_SENTENCE_CHARACTERS
+from eventcap.data.times import TimeReader, is_time
+from eventcap.data.video import UNMEASURED, VIDEO_SUFFIXES, Event, Video, video_ids
+
+# Excel saves "Unicode text" and "tab delimited" as .txt.
+SPREADSHEET_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+# Headings, by their letters alone. One that names frames or milliseconds must match none.
+_UNIT = r"(time|timestamp)?(in)?(s|secs?|seconds|h*mm+ss(ms|mmm|sss)?)?"
+_HEADINGS = {
+    "video": r"(video|vid|clip|movie|youtube|file)(file)?(id|name|path)?|path",
+    "start": rf"(time|t)?(start|begin|from|in|onset){_UNIT}",
+    "end": rf"(time|t)?(end|stop|finish|to|out|offset){_UNIT}",
+    "sentence": r"(event)?(sentence|caption|description|text|label|annotation|narration)s?|event",
+    "video_duration": rf"video(duration|length){_UNIT}",
+}
+_USUAL_ORDER = {"video": 0, "start": 1, "end": 2, "sentence": 3}
+_ERROR_CELL = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)")
+
+
+class _Header(NamedTuple):
+    separator: str
+    line: int  # 0 if the file has none
+    cells: list[str]
+    columns: dict[str, int]
+
+
+class _Row(NamedTuple):
+    where: str
+    video: str
+    start: str = ""
+    end: str = ""
+    sentence: str = ""
+    video_duration: str = ""
+
+
+def read_spreadsheet(path: Path) -> list[Video]:
+    """Without start and end columns, the videos have paragraphs alone."""
+    file = io.StringIO(unicodedata.normalize("NFC", read_text(path)), newline=None)
+    header = _find_header(list(islice(file, _TITLE_LINES)), path)
+    file.seek(0)
+    rows = list(_rows(file, header, path))
+    times = TimeReader(cell for row in rows for cell in (row.start, row.end, row.video_duration))
+    ids = _ids([row.video for row in rows])
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[ids[row.video]].append(row)
+    return [_video(key, own, times, "start" in header.columns) for key, own in grouped.items()]
+
+
+def _find_header(lines: Sequence[str], path: Path) -> _Header:
+    """The line, and the separator, that give the most known headings."""
+    found = []
+    for number, line in enumerate(lines, 1):
+        for separator in _SEPARATORS:
+            with suppress(csv.Error):
+                fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                cells = [field.strip() for field in fields]
+                found.append(_Header(separator, number, cells, _columns(cells)))
+    filled = [header for header in found if any(header.cells)]
+    if not filled:
+        raise EventcapError(f"{path}: the file is empty, or not a table")
+    for first in (header for header in filled if header.line == filled[0].line):
+        if len(first.cells) == 4 and all(map(is_time, first.cells[1:3])):
+            return _Header(first.separator, 0, list(_USUAL_ORDER), _USUAL_ORDER)
+    header = max(filled, key=lambda header: (len(header.columns), sum(map(bool, header.cells))))
+    names = [cell for cell in header.cells if cell]
+    # Beside an unknown column, missing times are more likely misnamed than absent.
+    untimed = len(names) == len(header.columns) and not {"start", "end"} & header.columns.keys()
+    needed = ["video"] if untimed else _USUAL_ORDER
+    if missing := [name for name in needed if name not in header.columns]:
+        raise EventcapError(
+            f"{path}: line {header.line}: no {' or '.join(missing)} column among {some(names, 8)}; "
+            "name the columns video, start, end (in seconds or h:mm:ss) and sentence"
+        )
+    for name, column in header.columns.items():
+        rivals = [cell for cell in names if _means(name, cell)]
+        if len(rivals) > 1 and [_letters(cell) for cell in rivals].count(name) != 1:
+            raise EventcapError(
+                f"{path}: line {header.line}: {some(rivals)} could each be the {name}; "
+                f"name one {name}, such as {printable(header.cells[column])}"
+            )
+    return header
+
+
+def _columns(cells: Sequence[str]) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for column, cell in enumerate(cells[:1000]):
+        for name in _HEADINGS:
+            if _letters(cell) == name or (name not in columns and _means(name, cell)):
+                columns[name] = column
+    return columns
+
+
+def _means(name: str, heading: str) -> bool:
+    return bool(re.fullmatch(_HEADINGS[name], _letters(heading)))
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading[:100].lower())
+
+
+def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
+    width = max(column for column, cell in enumerate(header.cells) if cell) + 1
+    lines = islice(file, header.line, None)
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    while True:
+        where = f"{path}: line {header.line + reader.line_num + 1}"
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise EventcapError(
+                f"{where}: a stray or unclosed quotation mark, or a cell over the limit ({error})"
+            ) from None
+        if not any(cells) or cells == header.cells:  # joined files repeat their header
+            continue
+        if any(cells[width:]):
+            raise EventcapError(
+                f"{where}: more cells than the {width} headings; put a cell that holds "
+                f"{header.separator!r} in quotation marks"
+            )
+        row = _Row(where, **{n: "".join(cells[c : c + 1]) for n, c in header.columns.items()})
+        if not row.video:
+            raise EventcapError(f"{where}: names no video; repeat the name in each of its rows")
+        if _ERROR_CELL.fullmatch(row.video) or _ERROR_CELL.fullmatch(row.sentence):
+            raise EventcapError(f"{where}: the spreadsheet saved an error, such as #NAME?, as text")
+        if len(row.sentence) > MAX_SENTENCE_CHARACTERS:
+            raise EventcapError(f"{where}: over the limit of {MAX_SENTENCE_CHARACTERS} characters")
+        yield row
+
+
+def _ids(names: Sequence[str]) -> dict[str, str]:
+    """A file's name or path becomes the id that `eventcap caption` gives that file."""
+    paths = {name: PurePosixPath(name.replace("\\", "/")) for name in dict.fromkeys(names)}
+    files = list(dict.fromkeys(p for p in paths.values() if p.suffix.lower() in VIDEO_SUFFIXES))
+    ids = dict(zip(files, video_ids(files), strict=True))
+    return {name: ids.get(path, name) for name, path in paths.items()}
+
+
+def _video(video_id: str, rows: Sequence[_Row], times: TimeReader, timed: bool) -> Video:
+    def seconds(row: _Row, column: str) -> float:
+        cell = getattr(row, column)
+        try:
+            return times.seconds(cell)
+        except ValueError as error:
+            raise EventcapError(f"{row.where}: the {column} {cell!r:.40} {error}") from None
+
+    where = f"{rows[0].where}: {printable(video_id)}"
+    durations = {seconds(row, "video_duration") for row in rows if row.video_duration}
+    if len(durations) > 1 or min(durations, default=1) <= 0:
+        raise EventcapError(f"{where} needs one video_duration, above zero")
+    told = [row for row in rows if row.start or row.end or row.sentence]
+    if len(told) > MAX_EVENTS:
+        raise EventcapError(f"{where} has more than the limit of {MAX_EVENTS} events")
+    events = [Event(seconds(r, "start"), seconds(r, "end"), r.sentence) for r in told if timed]
+    if told and not any(row.sentence for row in told):
+        raise EventcapError(f"{where} has times but no sentence; if it is a total, delete the row")
+    duration = max(durations, default=UNMEASURED)
+    return Video(video_id, duration, tuple(events), tuple(row.sentence for row in told))
