@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from eventcap.bundle import SOURCES, read_manifest
 from eventcap.core.errors import EventcapError
+from eventcap.core.startup import keep_usage_private
 from eventcap.data.store import Footage, Source
 from eventcap.data.video import Event, Video
 from eventcap.inference.items import Item, OnError, gather
@@ -39,6 +40,7 @@ class Model:
     """A bundle, or zero-shot. Its networks load at the first video and are kept for later calls."""
 
     def __init__(self, model: AnyPath | ZeroShotConfig | None = None) -> None:
+        keep_usage_private()
         self._model = ZeroShotConfig() if model is None or model == ZERO_SHOT else model
         self.manifest = None
         if not isinstance(self._model, ZeroShotConfig):

@@ -36,7 +36,16 @@ def main() -> None:
         if project and not (project / "eventcap").samefile(Path(__file__).parent):
             _run_copy(project)
         else:
-            app()
+            _run()
+
+
+def _run() -> None:
+    """A mistake on the command line gets one line too, in place of Typer's four."""
+    try:
+        sys.exit(app(standalone_mode=len(sys.argv) == 1) or 0)
+    except typer.TyperException as error:
+        print(f"error: {error.format_message().rstrip('.')}; see --help", file=sys.stderr)
+        sys.exit(error.exit_code)
 
 
 def _run_copy(project: Path) -> None:

@@ -3,7 +3,7 @@
 import sys
 from importlib.util import find_spec
 
-from eventcap.core.startup import spare_the_collector
+from eventcap.core.startup import keep_usage_private, spare_the_collector
 
 if not find_spec("mmengine"):
     sys.exit(
@@ -11,3 +11,4 @@ if not find_spec("mmengine"):
         "PATH, so activate the environment that has them: source .venv/bin/activate"
     )
 spare_the_collector()
+keep_usage_private()

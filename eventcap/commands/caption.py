@@ -51,6 +51,7 @@ def caption(
     """
     from eventcap.api import Model
     from eventcap.core.progress import console
+    from eventcap.inference.items import holds_annotations
     from eventcap.outputs.destination import Destination
     from eventcap.zero_shot.config import ZERO_SHOT, ZeroShotConfig
 
@@ -65,6 +66,7 @@ def caption(
     captioner = Model(ZeroShotConfig(vlm=vlm) if vlm else model)
     if items := captioner.gather(inputs, features, report):
         data = [Path(folder) for folder in (model, features) if folder]
+        data += [path for path in inputs if holds_annotations(path, features is not None)]
         destination = Destination(items, form, output, inputs, force, data)
         console.print(f"model: {captioner.description}")
         captioned = captioner.run(items, features, report)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -90,13 +91,17 @@ def read_yaml(path: Path, yaml: YAML | None = None) -> Any:
     except (MaxDepthExceededError, RecursionError):
         raise EventcapError(f"{path}: nested over the limit of {MAX_YAML_DEPTH} levels") from None
     except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        line = f"line {mark.line + 1}: " if mark else ""
-        cause = f"{line}not valid YAML: {error.problem or error.context}"
+        cause = f"not valid YAML: {error.problem or error.context}"
+        if mark := error.problem_mark or error.context_mark:
+            line = text[mark.index - mark.column :].partition("\n")[0]
+            cause = f"line {mark.line + 1}: {cause}; at {line!r:.50}"
+        if odd := re.search(r":\xa0|^ *\xa0", text, re.MULTILINE):
+            number = text.count("\n", 0, odd.start()) + 1
+            cause = f"line {number}: not valid YAML: a no-break space; type a plain one"
     # ruamel.yaml lets out whatever a bad date, tag or key raises.
     except (YAMLError, ValueError, TypeError, LookupError, AttributeError, AssertionError) as error:
         cause = f"not valid YAML: {error}"
-    raise EventcapError(f"{path}: {' '.join(cause.split()):.200}")
+    raise EventcapError(f"{path}: {' '.join(cause.split()):.300}")
 
 
 def _require_finite(path: Path, text: str) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -22,6 +22,7 @@ SPREADSHEET_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_HEADER_CHARACTERS = 2 * MAX_SENTENCE_CHARACTERS
 # Headings, by their letters alone. One that names frames or milliseconds must match none.
 _UNIT = r"(time|timestamp)?(in)?(s|secs?|seconds|h*mm+ss(ms|mmm|sss)?)?"
 _HEADINGS = {
@@ -57,7 +58,7 @@ def read_spreadsheet(path: Path) -> list[Video]:
     header = _find_header(list(islice(file, _TITLE_LINES)), path)
     file.seek(0)
     rows = list(_rows(file, header, path))
-    times = TimeReader(cell for row in rows for cell in (row.start, row.end, row.video_duration))
+    times = TimeReader({cell for r in rows for cell in (r.start, r.end, r.video_duration)})
     ids = _ids([row.video for row in rows])
     grouped = defaultdict(list)
     for row in rows:
@@ -71,8 +72,12 @@ def _find_header(lines: Sequence[str], path: Path) -> _Header:
     for number, line in enumerate(lines, 1):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
-                fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                cells = [field.strip() for field in fields]
+                fields = next(
+                    csv.reader(
+                        [line[:_HEADER_CHARACTERS]], delimiter=separator, skipinitialspace=True
+                    )
+                )
+                cells = [" ".join(field.split()) for field in fields]
                 found.append(_Header(separator, number, cells, _columns(cells)))
     filled = [header for header in found if any(header.cells)]
     if not filled:
@@ -102,7 +107,7 @@ def _find_header(lines: Sequence[str], path: Path) -> _Header:
 
 def _columns(cells: Sequence[str]) -> dict[str, int]:
     columns: dict[str, int] = {}
-    for column, cell in enumerate(cells[:1000]):
+    for column, cell in enumerate(cells[:200]):
         for name in _HEADINGS:
             if _letters(cell) == name or (name not in columns and _means(name, cell)):
                 columns[name] = column
@@ -119,12 +124,14 @@ def _letters(heading: str) -> str:
 
 def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
     width = max(column for column, cell in enumerate(header.cells) if cell) + 1
+    least = max(c for name, c in header.columns.items() if name in _USUAL_ORDER) + 1
     lines = islice(file, header.line, None)
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    counts = Counter[str]()
     while True:
         where = f"{path}: line {header.line + reader.line_num + 1}"
         try:
-            cells = [cell.strip() for cell in next(reader)]
+            cells = [" ".join(cell.split()) for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error as error:
@@ -138,14 +145,25 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
                 f"{where}: more cells than the {width} headings; put a cell that holds "
                 f"{header.separator!r} in quotation marks"
             )
+        if len(cells) < least:
+            raise EventcapError(f"{where}: {cells[0]!r:.40} has {len(cells)} of {least} cells")
         row = _Row(where, **{n: "".join(cells[c : c + 1]) for n, c in header.columns.items()})
         if not row.video:
-            raise EventcapError(f"{where}: names no video; repeat the name in each of its rows")
+            raise EventcapError(f"{where}: names no video; give each row one, or delete the row")
         if _ERROR_CELL.fullmatch(row.video) or _ERROR_CELL.fullmatch(row.sentence):
             raise EventcapError(f"{where}: the spreadsheet saved an error, such as #NAME?, as text")
         if len(row.sentence) > MAX_SENTENCE_CHARACTERS:
             raise EventcapError(f"{where}: over the limit of {MAX_SENTENCE_CHARACTERS} characters")
+        counts[row.video] += 1
+        _require_few(counts[row.video], row)
         yield row
+
+
+def _require_few(count: int, row: _Row) -> None:
+    if count > MAX_EVENTS:
+        raise EventcapError(
+            f"{row.where}: {printable(row.video)} has more than the limit of {MAX_EVENTS} events"
+        )
 
 
 def _ids(names: Sequence[str]) -> dict[str, str]:
@@ -169,8 +187,7 @@ def _video(video_id: str, rows: Sequence[_Row], times: TimeReader, timed: bool) 
     if len(durations) > 1 or min(durations, default=1) <= 0:
         raise EventcapError(f"{where} needs one video_duration, above zero")
     told = [row for row in rows if row.start or row.end or row.sentence]
-    if len(told) > MAX_EVENTS:
-        raise EventcapError(f"{where} has more than the limit of {MAX_EVENTS} events")
+    _require_few(len(told), rows[-1])  # under several spellings of its name
     events = [Event(seconds(r, "start"), seconds(r, "end"), r.sentence) for r in told if timed]
     if told and not any(row.sentence for row in told):
         raise EventcapError(f"{where} has times but no sentence; if it is a total, delete the row")

@@ -12,7 +12,16 @@ from eventcap.core.files import atomic
 from eventcap.data.store import Track
 
 # Everything else in this package can change a row.
-_BOOKKEEPING = {"build", "config", "extracted", "imported", "inputs", "pca", "ray_executor"}
+_BOOKKEEPING = {
+    "build",
+    "config",
+    "durations",
+    "extracted",
+    "imported",
+    "inputs",
+    "pca",
+    "ray_executor",
+}
 _BLOCKS, _BLOCK_BYTES = 16, 2**14
 
 

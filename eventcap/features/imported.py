@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from eventcap.core.errors import EventcapError, printable, some
+from eventcap.data.arrays import NpyFile, read_csv_rows
 from eventcap.data.store import Source, Track
 from eventcap.data.video import Video
-from eventcap.features.arrays import NpyFile, read_csv_rows
 from eventcap.features.config import ImportedStream
 from eventcap.features.inputs import find_file, spellings
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import list_files
-from eventcap.data.annotations import ANNOTATION_SUFFIXES, read_annotations
+from eventcap.data.annotations import ANNOTATION_SUFFIXES, WORKBOOK_SUFFIXES, read_annotations
 from eventcap.data.dataset import require_length
 from eventcap.data.subtitles import SUBTITLE_SUFFIXES
 from eventcap.data.video import Event, bare_id, video_ids
@@ -33,7 +33,7 @@ def gather(inputs: Iterable[Path], stored: bool, on_error: OnError) -> list[Item
     items: dict[str, Item] = {}
     for path in inputs:
         try:
-            if _holds_annotations(path, stored):
+            if holds_annotations(path, stored):
                 for item in _annotated(path, stored):
                     items.setdefault(bare_id(item.id), item)
                 continue
@@ -53,10 +53,10 @@ def gather(inputs: Iterable[Path], stored: bool, on_error: OnError) -> list[Item
     return list(items.values())
 
 
-def _holds_annotations(path: Path, stored: bool) -> bool:
+def holds_annotations(path: Path, stored: bool) -> bool:
     if path.is_dir():
         return stored and not list_videos(path) and bool(list_files(path, SUBTITLE_SUFFIXES))
-    return path.suffix.lower() in ANNOTATION_SUFFIXES
+    return path.suffix.lower() in ANNOTATION_SUFFIXES | WORKBOOK_SUFFIXES
 
 
 def _annotated(path: Path, stored: bool) -> list[Item]:

@@ -21,7 +21,8 @@ _SUBTITLES = {"vtt": webvtt, "srt": srt}
 class Destination:
     """`output` is a file if it ends in a format's suffix, else a folder.
 
-    `sources` are the inputs, and `data` the folders of the model and the features.
+    `sources` are the inputs, and `data` the folders of the model, the features and any
+    subtitles that are read.
     """
 
     def __init__(
@@ -36,9 +37,9 @@ class Destination:
         suffix = output.suffix.lower() if output and not output.is_dir() else ""
         is_file = suffix[1:] in FORMATS
         self.form = form or (suffix[1:] if is_file else "json")
-        self._force, self._sources = force, {path.resolve() for path in sources}
-        self._data = {path.resolve() for path in data}
-        self._videos = {item.path.resolve() for item in items if item.path}
+        self._force, self._sources = force, set(map(_real, sources))
+        self._data = set(map(_real, data))
+        self._videos = {_real(item.path) for item in items if item.path}
         if is_file and suffix[1:] != self.form:
             raise EventcapError(f"{output}: the name does not fit --format {self.form}")
         if output and not is_file and (output.is_file() or re.fullmatch(r"\.[a-z]\w{1,3}", suffix)):
@@ -63,9 +64,9 @@ class Destination:
 
     def claim(self, path: Path) -> Path:
         """`path`, if it may be written."""
-        if path.exists():
-            real = path.resolve()
-            data = path.suffix == ".json" and not self._data.isdisjoint(real.parents)
+        if os.path.lexists(path):
+            real = _real(path)
+            data = self.form != "html" and not self._data.isdisjoint(real.parents)
             if real in self._sources or real in self._videos or data:
                 raise EventcapError(f"{path}: is among the inputs; choose another -o")
             if not path.is_file():
@@ -74,7 +75,10 @@ class Destination:
                 raise EventcapError(
                     f"{path}: exists; choose another -o, or replace it with --force"
                 )
-        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise EventcapError(f"{path.parent}: not a folder; choose another -o") from None
         if not os.access(path.parent, os.W_OK):
             raise EventcapError(f"{path.parent}: cannot be written to; choose another -o")
         return path
@@ -103,6 +107,10 @@ class Destination:
             sys.stdout.buffer.write(text.encode())
             sys.stdout.flush()
         return file
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, it survives a loop of links
 
 
 def _one_file_each(items: Sequence[Item], folder: Path, form: str) -> list[tuple[str, Path]]:

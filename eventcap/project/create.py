@@ -54,12 +54,12 @@ def switch_profile(folder: Path, profile: str, data: Path | None) -> Path | None
 
 
 def _params(template: Path, folder: Path, profile: str, data: Path | None) -> Any:
-    params = profile_params(template / "profiles", profile, data and data.resolve())
+    params = profile_params(template / "profiles", profile, data and Path(os.path.realpath(data)))
     if data:
         root = Path(params["data"]["root"])
         if not root.is_dir():
             raise EventcapError(f"{root}: no such folder; the {profile} profile reads it")
-        if folder.resolve().is_relative_to(root):
+        if Path(os.path.realpath(folder)).is_relative_to(root):
             raise EventcapError(f"{folder}: inside the data folder {root}; make it elsewhere")
         if not params["data"]["train"]:
             describe_folder(root, params)

@@ -11,6 +11,7 @@ import numpy as np
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
 from eventcap.data.annotations import read_annotations
+from eventcap.data.arrays import NpyFile
 from eventcap.data.submission import read_submission
 from eventcap.data.subtitles import SUBTITLE_SUFFIXES, read_subtitled
 from eventcap.data.video import Event, Proposals, Video
@@ -91,7 +92,7 @@ def _score_embeddings(queries: Path, candidates: Sequence[Path]) -> Scores:
 
 def _read_array(path: Path) -> Any:
     try:
-        return np.lib.format.open_memmap(path, mode="r")
+        return np.asarray(NpyFile(path))
     except ValueError as error:
         raise EventcapError(f"{path}: not a .npy array of numbers: {error}") from None
 

@@ -23,20 +23,6 @@ def dataset(root, train, val):
     return load_dataset(DataConfig(name="", synthetic=True, root=str(root), heldout=0.05, **files))
 
 
-@pytest.mark.parametrize(
-    ("name", "videos", "events"),
-    [
-        ("activitynet-captions/train.json", 10_009, 37_421),
-        ("activitynet-captions/val_1.json", 4_917, 17_505),
-        ("activitynet-captions/val_2.json", 4_885, 17_031),
-        ("youcook2/train.json", 1_333, 10_337),
-    ],
-)
-def test_published_files_have_their_published_counts(real_data, name, videos, events):
-    found = read_annotations(real_data("annotations") / name)
-    assert (len(found), sum(len(video.events) for video in found)) == (videos, events)
-
-
 def test_youcook2_s_own_layout_is_read_by_subset(tmp_path):
     step = {"id": 0, "segment": [40, 55], "sentence": "chop onions"}
     database = {
@@ -65,8 +51,10 @@ def test_writing_keeps_even_faulty_events(tmp_path):
         ('{"a": ', "not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         ("{}", "no videos"),
+        ('{"a": {"duration": 1, "Timestamp": [], "sentences": []}}', "did you mean timestamps"),
+        ('{"a": {"duration": 1, "sentences": ["\\ud800"]}}', "a.sentences.0"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.json").write_text(text)

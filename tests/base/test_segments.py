@@ -52,3 +52,31 @@ def test_nms_without_overlap_keeps_the_best_and_disjoint_spans(candidates):
     assert kept[0] == len(candidates) - 1
     chosen = np.array(candidates)[kept]
     assert not np.triu(tiou(chosen, chosen), k=1).any()
+
+
+whole_spans = st.tuples(st.integers(0, 20), st.integers(1, 20)).map(lambda s: (s[0], sum(s)))
+
+
+@given(whole_spans, whole_spans)
+def test_tiou_counts_shared_seconds(a, b):
+    first, second = set(range(*a)), set(range(*b))
+    assert tiou(a, b).item() == pytest.approx(len(first & second) / len(first | second))
+
+
+@given(st.lists(whole_spans, min_size=1, max_size=8), st.sampled_from([0.25, 0.5, 1]))
+def test_nms_drops_a_span_only_for_a_better_one_that_is_kept(candidates, most):
+    kept = nms(candidates, -np.arange(len(candidates)), most)
+    seconds = [set(range(*span)) for span in candidates]
+    for place, own in enumerate(seconds):
+        better = [seconds[other] for other in kept if other < place]
+        covered = any(len(own & other) > most * min(len(own), len(other)) for other in better)
+        assert (place in kept) != covered
+
+
+@given(st.floats(0.01, 86_400), st.integers(1, 20), st.integers(20, 500))
+def test_equal_parts_tile_the_video_and_share_no_row(duration, count, rows):
+    parts = equal_parts(duration, count)
+    assert (parts[0, 0], parts[-1, 1]) == (0, duration) and (parts[1:, 0] == parts[:-1, 1]).all()
+    np.testing.assert_allclose(np.diff(parts), duration / count)
+    taken = [range(rows)[span_rows(*part, duration, 2 * rows)] for part in parts]
+    assert sum(map(len, taken)) == len(set().union(*taken)) == rows

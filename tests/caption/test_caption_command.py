@@ -146,3 +146,23 @@ def test_the_working_directory_alone_decides_whose_code_runs(tmp_path, project, 
 def test_imports_stay_light(tmp_path, module, heavy):
     code = f"import sys, eventcap.{module}; print({heavy!r} in sys.modules)"
     assert run_python(code, tmp_path).stdout == "False\n"
+
+
+@pytest.mark.parametrize("labels", ["v.csv", "subtitles"])
+def test_stored_features_give_the_duration_that_labels_lack(command, project, stored, labels):
+    Path("v.csv").write_text("video,start,end,sentence\nb.mp4,0,4,one\n")
+    Path("subtitles").mkdir()
+    Path("subtitles/b.srt").write_text("0:00 --> 0:04\none\n")
+    Path("v.json").write_text(json.dumps({"b": {"duration": 17}}))
+    assert command(labels, *stored)[:2] == (0, command("v.json", *stored)[1])
+    # These arrays have no stride, so they cannot tell.
+    status, _, err = command(labels, *stored[:3], project / "arrays")
+    assert status == 1 and "b: has no duration" in err
+    assert command(labels, project / "videos/b.mp4", *stored[:3], project / "arrays")[0] == 0
+
+
+def test_not_even_force_replaces_subtitles_that_are_read(command, stored):
+    Path("mine").mkdir()
+    Path("mine/b.srt").write_text("0:00 --> 0:04\nmy own work\n")
+    status, _, err = command("mine", *stored, "--format", "srt", "-o", "mine", "--force")
+    assert status == 1 and "is among the inputs" in err

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import h5py
 import numpy as np
@@ -160,3 +161,26 @@ def test_bad_subtitles(tmp_path, text, cause):
     (tmp_path / "a").write_text(text, "utf-8")
     with pytest.raises(EventcapError, match=cause):
         read_subtitles(tmp_path / "a")
+
+
+@pytest.mark.parametrize(("first", "rows"), [("0,1,2", 20), ("7,8,9", 21), ("nan,1,2", None)])
+def test_a_csv_header_is_told_from_a_row(tmp_path, configure, first, rows):
+    np.savetxt(tmp_path / "a.csv", ROWS, delimiter=",", header=first, comments="")
+    config = configure(streams={"rgb": imported("{id}.csv")})
+    if rows:
+        assert len(build(tmp_path, config, VIDEOS[:1]).stream("rgb")["a"].rows) == rows
+    else:
+        with pytest.raises(EventcapError, match="row 0 holds NaN"):
+            build(tmp_path, config, VIDEOS[:1])
+
+
+def test_an_import_holds_one_video_at_a_time(tmp_path, configure):
+    videos = [Video(f"a{number}", 256) for number in range(40)]
+    for video in videos:
+        np.save(tmp_path / f"{video.id}.npy", np.ones((256, 256), np.float32))
+    config = configure(streams={"rgb": imported(width=256)})
+    tracemalloc.start()
+    build_store(tmp_path, videos, ["a0"], config, tmp_path / "store", tmp_path / "cache")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (tmp_path / "store/rgb/rows.f32").stat().st_size / 4

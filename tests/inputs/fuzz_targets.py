@@ -36,9 +36,7 @@ CSV = (
     'clips/a.mp4;0;12,5;"A dog; ""Rex""";90\nclips/a.mp4;0:00:03.5;1:02;犬が走る。;90\nb;1;2;Go;\n'
 )
 SRT = "1\n00:00:01,500 --> 00:00:03,000\n{\\an8}<i>Tom &#38; Zoë</i>\n\n2\n0:05 --> 0:06\nwave\n"
-VTT = (
-    "WEBVTT\n\nNOTE a\n\nintro\n00:01.500 --> 00:03.000 align:start\n<v Ann>Tom &amp; <00:02.0>Z\n"
-)
+VTT = "WEBVTT\n\nNOTE a\n\nintro\n00:01.500 --> 00:03.000 align:start\n<v A>Tom &amp; <00:02.0>Z\n"
 PARAMS = """\
 data: {name: A, synthetic: false, root: "{data}", train: [a.csv], val: [], heldout: 0.05,
   split: {val: 0.2, seed: 0}, word_vectors: null}

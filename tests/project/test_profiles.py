@@ -141,3 +141,13 @@ def test_init_destroys_nothing(tmp_path):
     (tmp_path / "run" / "params.yaml").write_text("my: edits")
     assert switch_profile(tmp_path / "run", "demo", None).read_text() == "my: edits"
     assert read_yaml(tmp_path / "run" / "params.yaml") == plain_params("demo")
+
+
+def test_meteor_may_not_choose_the_epoch_for_text_that_it_cannot_read(tmp_path):
+    (tmp_path / "a.csv").write_text("".join(f"{n},0,1,Собака\n" for n in range(20)), "utf-8")
+    changes = f"""
+    data: {{root: {tmp_path}, train: [a.csv], split: {{val: 0.5, seed: 0}}}}
+    captioner: {{settings: {{vanilla: {{early_stop: meteor}}}}}}
+    """
+    found = check.missing_data(validate(check.Params, plain_params("videos", changes), ""))
+    assert sum("vanilla.early_stop: METEOR reads only ASCII" in line for line in found) == 1

@@ -117,3 +117,17 @@ def test_an_unknown_video_is_refused_by_name(project):
 def test_the_videos_most_alike_share_the_most_distinct_codewords():
     words = {"a": [1, 1, 1, 2], "b": [1, 1, 1, 5], "c": [7, 8, 9], "d": [9, 7]}
     assert most_alike({video: np.array(own) for video, own in words.items()}) == ["c", "d"]
+
+
+def test_every_report_says_when_the_metrics_cannot_read_the_script(project):
+    for path in Path("data/prepared/references").iterdir():
+        videos = json.loads(path.read_text())
+        for video in videos.values():
+            video["sentences"] = ["Собака бежит."] * len(video["sentences"])
+        path.write_text(json.dumps(videos))
+    project.run("evaluate ours", "tables", "figures", "page")
+    assert "non-ASCII" in json.loads(Path("reports/headlines/ours.json").read_text())["warning"]
+    note = "100% of the letters in the references are not ASCII"
+    assert f'<p class="warning">{note}' in Page().source and "Собака бежит." in Page().text
+    for form in ("md", "csv", "tex"):
+        assert note[4:] in Path(f"reports/tables/recipes.{form}").read_text()

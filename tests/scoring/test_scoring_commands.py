@@ -101,3 +101,10 @@ def test_retrieval_from_files():
     np.save("texts.npy", np.array([{}]))
     with pytest.raises(EventcapError, match=r"texts\.npy: not a \.npy array"):
         score("videos.npy", "texts.npy")
+
+
+def test_both_commands_say_when_the_metrics_cannot_read_the_script(tmp_path):
+    (tmp_path / "r.csv").write_text("a,0,4,一只狗在跑。", "utf-8")
+    for line, key in ("score good.json", "notes"), ("compare good.json good.json", "notes_b"):
+        result = CliRunner().invoke(app, f"{line} r.csv --json".split())
+        assert "not ASCII" in result.stderr and "not ASCII" in json.loads(result.stdout)[key]

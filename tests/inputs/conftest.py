@@ -1,0 +1,53 @@
+import sys
+
+import av
+import numpy as np
+import pytest
+
+from eventcap import cli
+from stages.common import params
+
+
+@pytest.fixture
+def eventcap(monkeypatch, capsys, tmp_path):
+    """Run the command in an empty folder, and give its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["eventcap", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        out, err = capsys.readouterr()
+        code = ended.value.code
+        return (1, out, err + code) if isinstance(code, str) else (code, out, err)
+
+    return run
+
+
+@pytest.fixture
+def stage(monkeypatch):
+    """Run a stage in a project's folder, and stay there."""
+
+    def run(module, folder="."):
+        monkeypatch.chdir(folder)
+        params._all_params.cache_clear()
+        try:
+            module.main()
+        finally:
+            params._all_params.cache_clear()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def write_video():
+    def write(path, seconds, fps=1):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with av.open(str(path), "w") as file:
+            stream = file.add_stream("mpeg4", fps, width=16, height=16)
+            for _ in range(round(seconds * fps)):
+                frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode())
+
+    return write

@@ -1,0 +1,151 @@
+"""Spreadsheets and subtitles as annotations."""
+
+import csv
+import json
+
+import pytest
+
+from eventcap.core.errors import EventcapError
+from eventcap.data.annotations import read_annotations
+from eventcap.data.times import TimeReader
+from eventcap.data.video import UNMEASURED, Event, Video
+
+PLAIN = "video,start,end,sentence\na,0,12.5,The café opens.\nb,3,62.25,Go\na,20,30,It shuts.\n"
+EVENTS = {
+    "a": (Event(0, 12.5, "The café opens."), Event(20, 30, "It shuts.")),
+    "b": (Event(3, 62.25, "Go"),),
+}
+ROWS = PLAIN.partition("\n")[2]
+
+
+def read(folder, content, name="a.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return {video.id: video.events for video in read_annotations(folder / name)}
+
+
+FORMS = {
+    "plain": PLAIN,
+    "no header": ROWS,
+    "BOM and CRLF": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Excel's Unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
+    "old Mac": PLAIN.replace("\n", "\r"),
+    "German": "sep=;\n" + PLAIN.replace(",", ";").replace("2.", "2,"),
+    "clock": PLAIN.replace("62.25", "0:01:02.250").replace("12.5", "0:12.5"),
+    "title": "Video labels, by start date\n,,,\n\n" + PLAIN + ",,,\n \n",
+    "synonyms": "File Name, Start time (s), END_SEC, Description\n" + ROWS,
+    "more columns": "".join(f"n,{line},\n" for line in PLAIN.splitlines()),
+    "joined files": PLAIN.replace("\nb,", "\nvideo,start,end,sentence\nb,"),
+    "file names": PLAIN.replace("\na,", "\nC:\\My videos\\a.MP4,", 1).replace("\nb,", "\nb.mov,"),
+    "macOS and the web": PLAIN.replace("é", "e\u0301").replace("It ", "It\xa0"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_way_of_saving_gives_the_same_events(tmp_path, form):
+    assert read(tmp_path, FORMS[form]) == EVENTS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (PLAIN.replace("Go", "Go, now"), "line 3: more cells than the 4 headings"),
+        (PLAIN.replace("Go", '"Go'), "line 3: a stray or unclosed quotation mark"),
+        (PLAIN.replace("62.25", "n/a"), "line 3: the end 'n/a' is not a time"),
+        (PLAIN.replace("62.25", "0:01:02:06"), "is not a time"),
+        (PLAIN.replace("62.25", '"1,250"'), "could be 1250 s or 1.250 s"),
+        (PLAIN.replace("\nb,", "\n,"), "line 3: names no video"),
+        (PLAIN.replace("\nb,", "\n#NAME?,"), "line 3: the spreadsheet saved an error"),
+        (PLAIN + "Total,23,104.75,\n", "line 5: Total has times but no sentence"),
+        (PLAIN + "wrapped text\n", "line 5: 'wrapped text' has 1 of 4 cells"),
+        ("video,start (ms),end_frame,sentence\n" + ROWS, "no start or end column"),
+        ("video,start,end,caption,description\n" + ROWS, "could each be the sentence"),
+        ("video,start,end,sentence\n", "holds no videos"),
+        ("", "empty"),
+        (PLAIN.encode("cp1252"), "save it as UTF-8"),
+    ],
+    ids=range(14),
+)
+def test_a_doubtful_table_is_refused_by_line_and_cause(tmp_path, content, cause):
+    with pytest.raises(EventcapError, match=rf"a\.csv: .*{cause}"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("cell", "others", "seconds"),
+    [
+        ("1,250", ["0,5"], 1.25),
+        ("1.250", ["7"], 1.25),
+        ("1.030,25", [], 1030.25),
+        ("1,030.25", [], 1030.25),
+        ("1\xa0030,25", [], 1030.25),
+        ("1:02:03,5", [], 3723.5),
+        ("75:00", [], 4500),
+        ("１２ s", [], 12),
+        ("1.25E+01", [], 12.5),
+    ],
+)
+def test_times_by_hand(cell, others, seconds):
+    assert TimeReader([cell, *others]).seconds(cell) == seconds
+
+
+@pytest.mark.parametrize(("cell", "other"), [("1,250", "7"), ("1.250", "0,5"), ("1,250", "0.5")])
+def test_thousands_or_decimals_are_not_guessed(cell, other):
+    with pytest.raises(ValueError, match="could be 1250 s"):
+        TimeReader([cell, other]).seconds(cell)
+
+
+def test_files_of_one_name_stay_apart(tmp_path):
+    rows = "".join(f"/me/{name},0,1,Go\n" for name in ("x/a.mp4", "y/a.mp4", "x/b.1.mp4"))
+    assert list(read(tmp_path, rows)) == ["x/a.mp4", "y/a.mp4", "b.1"]
+
+
+def test_a_table_may_give_durations_and_no_times(tmp_path):
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("video", "text", "Video length"), ("a", "Go", "1:30")])
+    assert read_annotations(tmp_path / "a.csv") == [Video("a", 90, (), ("Go",))]
+
+
+def subtitles(folder, tag=""):
+    folder.mkdir()
+    (folder / f"a{tag}.srt").write_text(
+        "1\n00:00:00,000 --> 00:00:12,500\nThe <i>café</i>\nopens.\n\n"
+        "2\n00:00:20,000 --> 00:00:30,000\nIt shuts.\n",
+        "utf-16",
+    )
+    (folder / f"b.mp4{tag}.VTT").write_text("WEBVTT\n\n00:03.000 --> 01:02.250\nGo\n")
+    return folder
+
+
+@pytest.mark.parametrize("tag", ["", ".en-US"])
+def test_a_folder_of_subtitles(tmp_path, tag):
+    videos = read_annotations(subtitles(tmp_path / "s", tag))
+    assert {video.id: video.events for video in videos} == EVENTS
+    assert {video.duration for video in videos} == {UNMEASURED}
+    (tmp_path / "s" / f"a{tag and '.de'}.vtt").write_text("WEBVTT")
+    with pytest.raises(EventcapError, match="describe one video"):
+        read_annotations(tmp_path / "s")
+
+
+def test_a_reversed_cue_is_left_for_the_repair_to_count(tmp_path):
+    assert read(tmp_path, "0:09 --> 0:02\nGo", "a.srt") == {"a": (Event(9, 2, "Go"),)}
+
+
+def test_every_layout_scores_and_signs_alike(tmp_path, eventcap):
+    subtitles(tmp_path / "s")
+    (tmp_path / "r.csv").write_text(FORMS["German"], "utf-8")
+    records = {
+        key: {
+            "duration": 70,
+            "timestamps": [[event.start, event.end] for event in events],
+            "sentences": [event.sentence for event in events],
+        }
+        for key, events in EVENTS.items()
+    }
+    (tmp_path / "r.json").write_text(json.dumps(records))
+    found = {"a": [{"segment": [0, 12.5], "score": 1}], "b": [{"segment": [3, 62], "score": 1}]}
+    (tmp_path / "p.json").write_text(json.dumps({"results": found}))
+    compared = {"a": 75, "b": 75, "difference": 0, "low": 0, "high": 0, "p": 1}
+    for command, recall in ("score p.json", 75), ("compare p.json p.json", compared):
+        layouts = "r.json", "r.csv", "s", "s/a.srt s/b.mp4.VTT"
+        (printed,) = {eventcap(f"{command} {references} --json")[1] for references in layouts}
+        assert json.loads(printed)["recall"] == recall
