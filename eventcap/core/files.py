@@ -23,7 +23,7 @@ from eventcap.core.limits import (
     MAX_YAML_VALUES,
 )
 
-_PIPE_BYTES = 2**20
+_PIECE = 2**16  # bytes
 
 
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
@@ -31,7 +31,7 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     try:
         size, read = path.stat().st_size, 0
         with path.open("rb") as file:  # in pieces, if it is a pipe, which has no size
-            while max(size, read) <= limit and (chunk := file.read(size or _PIPE_BYTES)):
+            while max(size, read) <= limit and (chunk := file.read(max(size - read, _PIECE))):
                 chunks.append(chunk)
                 read += len(chunk)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 MAX_JSON_BYTES = 2**30  # 1,000 captions for each ActivityNet validation video take 0.6 GB
 MAX_TEXT_BYTES = 2**27
+MAX_SUBTITLE_BYTES = 2**24
 MAX_YAML_BYTES = 2**18  # params.yaml takes 20 kB
 MAX_YAML_DEPTH = 50
 MAX_YAML_VALUES = 100_000  # with each alias written out

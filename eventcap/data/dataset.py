@@ -14,7 +14,7 @@ from eventcap.core.config import Config, InRoot, Seed
 from eventcap.core.errors import EventcapError, printable, some
 from eventcap.core.limits import MAX_SECONDS
 from eventcap.data.annotations import read_annotations
-from eventcap.data.video import Event, Video, bare_id
+from eventcap.data.video import VIDEO_SUFFIXES, Event, Video, bare_id
 
 # Gives the duration of a video whose annotations have none.
 Measure = Callable[[Video], float]
@@ -77,7 +77,7 @@ def load_dataset(config: DataConfig, measure: Measure | None = None) -> Dataset:
         if not any(video.events for video in videos):
             raise EventcapError(f"{root / name}: has no timestamps, which scoring needs")
     train_ids = {bare_id(video.id) for videos in train for video in videos}
-    if leaked := sorted({v.id for videos in val for v in videos if bare_id(v.id) in train_ids}):
+    if leaked := _shared(train_ids, {video.id for videos in val for video in videos}):
         raise EventcapError(f"{root}: in both training and validation: {some(leaked)}")
     if len(train_ids) < 2:
         raise EventcapError(f"{root / config.train[0]}: training needs at least two videos")
@@ -115,6 +115,17 @@ def _read(path: Path, part: str, measure: Measure | None) -> list[Video]:
             f"{printable(video.id)} of {video.duration:g} s; times must be seconds or h:mm:ss"
         )
     return videos
+
+
+def _shared(train_ids: set[str], val_ids: set[str]) -> list[str]:
+    """One file may name a video as clip, and another as clip.mp4."""
+
+    def stem(video_id: str) -> str:
+        name, _, suffix = bare_id(video_id).rpartition(".")
+        return name if f".{suffix.lower()}" in VIDEO_SUFFIXES else bare_id(video_id)
+
+    known = train_ids | set(map(stem, train_ids))
+    return sorted(key for key in val_ids if bare_id(key) in known or stem(key) in train_ids)
 
 
 def _layers(videos: Iterable[Video]) -> list[list[Video]]:

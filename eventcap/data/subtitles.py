@@ -8,7 +8,7 @@ from pathlib import Path
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import list_files, read_text
-from eventcap.core.limits import MAX_EVENTS, MAX_SENTENCE_CHARACTERS
+from eventcap.core.limits import MAX_EVENTS, MAX_SENTENCE_CHARACTERS, MAX_SUBTITLE_BYTES
 from eventcap.data.times import clock_seconds
 from eventcap.data.video import UNMEASURED, VIDEO_SUFFIXES, Event, Video, video_ids
 
@@ -50,7 +50,7 @@ def read_subtitled(paths: Sequence[Path]) -> list[Video]:
 
 def read_subtitles(path: Path, keep_reversed: bool = False) -> tuple[Event, ...]:
     """The cues that have text, in file order, each as one line without markup."""
-    lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFC", read_text(path)))
+    lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFC", read_text(path, MAX_SUBTITLE_BYTES)))
     cues: list[tuple[int, float, float, list[str]]] = []
     text: list[str] | None = None  # None between cues, where names, notes and styles stand
     webvtt = lines[0].startswith("WEBVTT")

@@ -58,11 +58,10 @@ def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
     for path in entries:
         if path.suffix.lower() in {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES:
             try:
-                read_annotations(path, "training")
+                if any(video.paragraph for video in read_annotations(path, "training")):
+                    found.append(path)
             except EventcapError as error:
                 faults.append((path.suffix.lower(), error))
-            else:
-                found.append(path)
     # A folder often holds other JSON and text files, but a faulty table is likely the labels.
     for suffix, fault in faults:
         if suffix in (".csv", ".tsv") or (suffix in WORKBOOK_SUFFIXES and not found):

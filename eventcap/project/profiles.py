@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from eventcap.core.config import Name, validate
 from eventcap.core.errors import EventcapError, printable, some
@@ -67,7 +68,7 @@ def overlay(base: Any, changes: Any, where: str = "") -> None:
             overlay(base[key], value, f"{where}{printable(str(key))}.")
         else:
             if tag == "!replace":
-                if not isinstance(value, dict | list):
+                if not isinstance(value, CommentedMap | CommentedSeq):
                     raise EventcapError(f"{where}{printable(str(key))}: !replace takes a mapping")
                 value.yaml_set_ctag(type(value.tag)())
             base[key] = value

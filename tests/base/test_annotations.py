@@ -81,3 +81,5 @@ def test_the_held_out_videos_do_not_depend_on_file_order(tmp_path):
 def test_a_video_in_train_and_validation_is_an_error(tmp_path):
     with pytest.raises(EventcapError, match="both training and validation: b"):
         dataset(tmp_path, ["a", "v_b"], ["b"])
+    with pytest.raises(EventcapError, match=r"validation: a\.mp4, b$"):
+        dataset(tmp_path, ["a", "b.mov", "c.avi"], ["a.mp4", "b", "c.mp4"])

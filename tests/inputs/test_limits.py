@@ -79,7 +79,7 @@ CASES = {
     "large.json": (sparse(2**30 + 1), "limit of 1024 MB"),
     "roomless.json": (sparse(2**29), "too large for the memory"),
     "large.csv": (sparse(2**27 + 1), "limit of 128 MB"),
-    "large.srt": (sparse(2**27 + 1), "limit of 128 MB"),
+    "large.srt": (sparse(2**24 + 1), "limit of 16 MB"),
     "large.yaml": (sparse(2**18 + 1), "limit of 0.25 MB"),
     "endless.csv": (lambda path: path.symlink_to("/dev/zero"), "limit of 128 MB"),
     "deep.json": ("[" * 10**6, "nested too deeply"),
