@@ -9,7 +9,7 @@ import typer
 from eventcap.commands import ablation, caption, compare, init, score, sync
 from eventcap.core.errors import plain_errors
 from eventcap.core.startup import spare_the_collector
-from eventcap.inference.project import enclosing_project
+from eventcap.project.place import enclosing_project
 
 app = typer.Typer(
     help="Find the events in a long video and write a sentence for each.",
@@ -36,7 +36,16 @@ def main() -> None:
         if project and not (project / "eventcap").samefile(Path(__file__).parent):
             _run_copy(project)
         else:
-            app()
+            _run()
+
+
+def _run() -> None:
+    """A mistake on the command line gets one line too, in place of Typer's four."""
+    try:
+        sys.exit(app(standalone_mode=len(sys.argv) == 1) or 0)
+    except typer.TyperException as error:
+        print(f"error: {error.format_message().rstrip('.')}; see --help", file=sys.stderr)
+        sys.exit(error.exit_code)
 
 
 def _run_copy(project: Path) -> None:
