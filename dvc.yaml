@@ -17,9 +17,9 @@ stages:
       outs: ["data/${key}"]
   prepare:
     cmd: python -m stages.prepare
-    params: [data]
+    params: [data, extract]
     deps: [stages/__init__.py, stages/common, stages/prepare.py, eventcap/core, eventcap/data,
-          eventcap/segments.py, data/checked.txt, "${data.root}"]
+          eventcap/features, eventcap/segments.py, data/checked.txt, "${data.root}"]
     outs:
       - data/prepared/videos
       - data/prepared/paragraphs
@@ -32,11 +32,20 @@ stages:
     deps: [stages/__init__.py, stages/common, stages/word_vectors.py, eventcap/core, eventcap/data,
           eventcap/segments.py, "${data.root}", data/prepared/paragraphs]
     outs: [data/prepared/word_vectors.safetensors]
+  weights:
+    cmd: python -m stages.weights
+    params: [extract.streams, text_features.weights, zero_shot]
+    deps: [stages/__init__.py, stages/common, stages/weights.py, eventcap/core, data/checked.txt]
+    outs:
+      - data/linked_weights/extract: {cache: false}
+      - data/linked_weights/text_features: {cache: false}
+      - data/linked_weights/zero_shot: {cache: false}
   extract:
     cmd: python -m stages.extract
     params: [data.root, extract]
     deps: [stages/__init__.py, stages/common, stages/extract.py, eventcap/core, eventcap/data,
-          eventcap/features, eventcap/segments.py, "${data.root}", data/prepared/videos]
+          eventcap/features, eventcap/segments.py, "${data.root}", data/prepared/videos,
+          data/linked_weights/extract]
     outs: [data/features]
 
   # ---- Estevam et al. ----
@@ -157,7 +166,7 @@ stages:
     params: [text_features]
     deps: [stages/__init__.py, stages/common, stages/text_features.py, stages/weak, eventcap/core,
           eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
-          eventcap/segments.py, data/prepared/paragraphs]
+          eventcap/segments.py, data/prepared/paragraphs, data/linked_weights/text_features]
     outs: [data/text]
   image_features:
     foreach: ${image_features}
@@ -166,7 +175,7 @@ stages:
       params: [seed, text_features, "image_features.${key}"]
       deps: [stages/__init__.py, stages/common, stages/image_features.py, stages/weak, eventcap/core,
         eventcap/corpora, eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
-            eventcap/segments.py, "${item.root}", data/features]
+            eventcap/segments.py, "${item.root}", data/features, data/linked_weights/text_features]
       outs: ["data/images/${key}"]
   matcher:
     foreach: ${matcher.models}
@@ -340,7 +349,8 @@ stages:
       params: [trial, data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
             eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
-            data/prepared/videos, data/prepared/references, data/features]
+            data/prepared/videos, data/prepared/references, data/features,
+            data/linked_weights/zero_shot]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
@@ -416,9 +426,10 @@ stages:
     params: [page, tables, recipes, data.name, data.synthetic, data.root, evaluate.videos,
           extract.videos, extract.streams, extract.speech]
     deps: [stages/__init__.py, stages/common, stages/page.py, stages/reports, eventcap/core,
-          eventcap/data, eventcap/features, eventcap/reporting, eventcap/segments.py,
-          data/prepared/references, reports/predictions, reports/details/estevam, reports/details/wu,
-      reports/details/ours, reports/figures, reports/ablations, data/features]
+          eventcap/data, eventcap/features, eventcap/reporting, eventcap/scoring,
+          eventcap/segments.py, data/prepared/references, reports/predictions,
+          reports/details/estevam, reports/details/wu, reports/details/ours, reports/figures,
+          reports/ablations, data/features]
     outs:
       - reports/index.html: {cache: false}
 

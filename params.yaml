@@ -20,6 +20,7 @@ data:
   root: data/demo/captions # the other paths here and under `extract` are within it
   train: [train.json] # further files are further annotations of the same videos
   val: [val_1.json, val_2.json]
+  split: null # without val files, {val: 0.2, seed: 0} draws them from train
   heldout: 0.05 # the share of train that checkpoints are chosen on
   word_vectors: null # a GloVe text file
 

@@ -1,4 +1,4 @@
-# A folder of your own: videos/, train*.json and val*.json, which `init` finds. Sized for a laptop.
+# A folder of your own: videos and their annotations, which `init` finds. Sized for a laptop.
 render: !replace {}
 data: {name: Videos, synthetic: false, root: "{data}", train: [], val: []}
 

@@ -7,12 +7,15 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import psutil
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
+from safetensors import SafetensorError
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.limits import (
@@ -24,6 +27,8 @@ from eventcap.core.limits import (
 )
 
 _PIECE = 2**16  # bytes
+_PARTIAL = ".partial-"
+_SCRATCH = re.compile(r"\.partial-(\d{1,9})[-~]")
 
 
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
@@ -145,15 +150,37 @@ def leaves_folder(name: str) -> bool:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    _clear_leftovers(path.parent.absolute())
+    scratch, old = (path.with_name(f"{_PARTIAL}{os.getpid()}{sign}{path.name}") for sign in "-~")
     remove(scratch)
     try:
         yield scratch
-        if scratch.is_dir():
-            remove(path)
+        if scratch.is_dir() and path.exists():
+            path.replace(old)  # deleting it in place could leave half of it
         scratch.replace(path)
+    except OSError as error:
+        # A failed write, as on a full disk, names no file.
+        if error.errno:
+            error.filename = final_name(error.filename or path)
+        raise
+    except SafetensorError as error:
+        raise EventcapError(f"{final_name(path)}: {error}") from None
     finally:
         remove(scratch)
+        remove(old)
+
+
+def final_name(path: object) -> str:
+    """Where a path within a scratch folder will be."""
+    return _SCRATCH.sub("", str(path))
+
+
+@cache
+def _clear_leftovers(folder: Path) -> None:
+    """Of processes that were killed while they wrote."""
+    for path in folder.glob(f"{_PARTIAL}*"):
+        if (found := _SCRATCH.match(path.name)) and not psutil.pid_exists(int(found[1])):
+            remove(path)
 
 
 def remove(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""One run at a time: killing dvc leaves its stage running, and the next run must not race it."""
+"""One run at a time, where two would write the same files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -23,9 +23,9 @@ from eventcap.core.config import Config, validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_json, write_json
 from eventcap.data.annotations import read_annotations
+from eventcap.data.store_index import FORMAT, read_places
 from eventcap.data.video import Event, Video, bare_id
 
-FORMAT = 1
 SPEECH = "speech"
 _RESIDENT_BYTES = 2**27  # of a stream
 
@@ -71,16 +71,11 @@ class Stream(Mapping[str, Track]):
     """A stream's tracks by video id. Rows are raw: models apply `normalization` themselves."""
 
     def __init__(self, folder: Path) -> None:
-        index = read_json(folder / "index.json")
-        if index.get("format") != FORMAT:
-            raise EventcapError(
-                f"{folder}: feature store format {index.get('format')}, but this release reads "
-                f"format {FORMAT}; upgrade eventcap"
-            )
+        places = read_places(folder / "index.json")
         self.folder = folder
         self.source = Source.read(folder / "source")
-        self._ids = list(index["videos"])
-        self._places = {bare_id(key): place for key, place in index["videos"].items()}
+        self._ids = list(places)
+        self._places = {bare_id(key): place for key, place in places.items()}
         shape = (sum(count for _, count, _ in self._places.values()), self.source.width)
         path = folder / "rows.f32"
         if path.stat().st_size != 4 * shape[0] * shape[1]:

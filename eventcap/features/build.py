@@ -1,12 +1,12 @@
 """A data set's feature store, from its videos, imported features and subtitles."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
 from eventcap.core.errors import EventcapError, some
-from eventcap.core.files import atomic, remove, write_json
+from eventcap.core.files import atomic, final_name, remove, write_json
 from eventcap.core.locks import exclusive
 from eventcap.core.progress import console, progress
 from eventcap.data.annotations import write_annotations
@@ -74,7 +74,8 @@ def build_store(
     another store, `pca_from` names that store, whose PCA is then used.
     """
     roster = _Roster(videos, config.max_skipped)
-    with _alone(out, cache), atomic(out) as store, ExitStack() as stack:
+    alone = exclusive(cache / "lock", f"waiting for another extraction that uses {cache}")
+    with alone, atomic(out) as store, ExitStack() as stack:
         readers = {
             name: stack.enter_context(ImportedFeatures(root, stream))
             for name, stream in config.imported.items()
@@ -108,18 +109,10 @@ def build_store(
             write_annotations(store / f"{SPEECH}.json", spoken)
         write_json(store / SKIPPED, roster.skipped)
     if roster.skipped:
-        console.print(f"left out {len(roster.skipped)} videos; {out / SKIPPED} says why")
+        console.print(
+            f"left out {len(roster.skipped)} videos; {final_name(out / SKIPPED)} says why"
+        )
     return roster.skipped
-
-
-@contextmanager
-def _alone(out: Path, cache: Path) -> Iterator[None]:
-    """Wait for any other run; then clear up after killed ones."""
-    with exclusive(cache / "lock", f"waiting for another extraction that uses {cache}"):
-        for path in [*out.parent.glob(".partial-*"), *cache.glob("*/.partial-*")]:
-            if path.parent != out.parent or path.name.split("-", 2)[-1] == out.name:
-                remove(path)
-        yield
 
 
 def _write_imported(

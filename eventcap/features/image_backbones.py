@@ -96,6 +96,8 @@ def load(stream: ImageStream, folder: Path) -> Backbone:
     else:
         raise EventcapError(f"{folder}: a {kind} model; use a ResNet, SigLIP, CLIP or X-CLIP")
     settings = read_json(folder / _PREPROCESSOR)
+    if lacking := {"image_mean", "image_std"} - set(settings):
+        raise EventcapError(f"{folder / _PREPROCESSOR}: lacks {min(lacking)}")
     mean, std = ([255 * value for value in settings[key]] for key in ("image_mean", "image_std"))
     sampling = Sampling(stream.fps, phase=0.5)  # the middle of the time that a row stands for
     return Backbone(network, _framing(settings), sampling, mean, std, stream.precision)

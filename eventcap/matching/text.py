@@ -75,15 +75,19 @@ def _encode(path: Path, sentences: list[str], config: TextConfig) -> _Index:
     model, tokenizer, pinned = _load(config)
     tokens = [np.array(encoding.ids) for encoding in tokenizer.encode_batch(sentences)]
     edges, width = np.cumsum([0, *map(len, tokens)]), config.layers * model.config.hidden_size
-    rows = np.lib.format.open_memmap(path, "w+", np.float16, (int(edges[-1]), width))
-    for batch in progress(list(sorted_batches(np.diff(edges), _TOKENS_A_BATCH)), "encoding text"):
-        ids, mask = Padded.of([tokens[index] for index in batch]).to(model.device)
-        with torch.inference_mode():
-            layers = model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        encoded = torch.cat(layers[-config.layers :], dim=-1).half().cpu().numpy()
-        for index, padded in zip(batch, encoded, strict=True):
-            rows[edges[index] : edges[index + 1]] = padded[: len(tokens[index])]
-    rows.flush()
+    batches = list(sorted_batches(np.diff(edges), _TOKENS_A_BATCH))
+    header = {"descr": "<f2", "fortran_order": False, "shape": (int(edges[-1]), width)}
+    with path.open("wb") as file:  # not mapped, where a full disk would be a fatal signal
+        np.lib.format.write_array_header_1_0(file, header)
+        start = file.tell()
+        for batch in progress(batches, "encoding text"):
+            ids, mask = Padded.of([tokens[index] for index in batch]).to(model.device)
+            with torch.inference_mode():
+                layers = model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+            encoded = torch.cat(layers[-config.layers :], dim=-1).half().cpu().numpy()
+            for index, padded in zip(batch, encoded, strict=True):
+                file.seek(start + edges[index] * padded[0].nbytes)
+                file.write(padded[: len(tokens[index])].data)
     places = {sentence: edges[i : i + 2].tolist() for i, sentence in enumerate(sentences)}
     return _Index(encoder=pinned, width=width, places=places)
 

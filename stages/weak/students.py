@@ -18,6 +18,7 @@ from eventcap.proposals.distillation import (
     gate_weights,
 )
 from eventcap.proposals.lessons import Lessons
+from eventcap.training import team
 from eventcap.training.config import Job, TrainConfig
 from stages.common.params import load_params
 from stages.weak.paths import GATES, LESSONS
@@ -58,5 +59,6 @@ class Course:
         lessons = {teacher: Lessons.load(path) for teacher, path in self.lessons.items()}
         model = Distillation(student, lessons, self.student.gate == "learned", self.loss)
         history = distil(model, training, heldout, self.train, job)
-        write_json(GATES / f"{name}.json", gate_weights(history))
+        if team.leads():
+            write_json(GATES / f"{name}.json", gate_weights(history))
         return student

@@ -73,6 +73,7 @@ def project(tmp_path_factory, write_video, in_project):
     write_annotations(root / paths.REFERENCES / "val_2.json", [Video("v_c", 15.0, events[1:])])
     streams = {name: {**stream, "normalize": True} for name, stream in STREAMS.items()}
     settings = {
+        "trial": {"steps": None, "val_videos": None, "taught_videos": None},
         "data": {"name": "Noise", "synthetic": True, "root": "."},
         "extract": {"videos": "videos", "streams": streams},
         "recipes": {

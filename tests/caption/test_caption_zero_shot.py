@@ -96,7 +96,8 @@ def test_two_joined_clips_are_cut_apart_and_described(
     monkeypatch.setattr(stages.zero_shot, "ZeroShotModel", lambda _: model)
     with in_project(tmp_path):
         Path("params.yaml").write_text(
-            "{data: {root: .}, extract: {videos: .}, zero_shot: {z: {}}}"
+            "{data: {root: .}, extract: {videos: .}, zero_shot: {z: {}},"
+            " trial: {steps: null, val_videos: null, taught_videos: null}}"
         )
         videos = [Video("joined", 12.0, (Event(6, 12, "they play"),))]
         for folder in (paths.VIDEOS, paths.REFERENCES):
