@@ -46,7 +46,8 @@ def _train(folder: Path) -> None:
     finder["model"] |= {"components": 128, "members": 3, "layers": 4}
     finder["train"] |= {"epochs": 4}
     teller["model"] |= {"components": 384, "width": 128, "layers": 2, "heads": 4, "ffn_width": 256}
-    teller |= {"phrases": 6000, "search": {"beam": 5, "max_tokens": 30}}
+    teller |= {"phrases": 6000, "search": {"beam": 12, "max_tokens": 30}}
+    teller["consensus"] |= {"fluency": 0.004}
     teller["train"] |= {"epochs": 4}
     streams = {"rgb": StreamSpec(family="uca", width=1024, stride=2)}
     spec = InputsSpec(expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[])

@@ -96,5 +96,6 @@ def consensus_search(
         tokens = torch.cat([tokens[rows, parents], words[..., None]], dim=2)
         said = torch.cat([said[rows, parents], new[:, :, None]], dim=2)
     ranked = scores.flatten(1).argsort(dim=1, descending=True, stable=True)[:, :best, None]
-    found = ended.flatten(1, 2).take_along_dim(ranked, dim=1).tolist()
-    return [[[t for t in ids if t != PAD] for ids in own if ids[0] != PAD] for own in found]
+    found = ended.flatten(1, 2).take_along_dim(ranked, dim=1)
+    sized = zip(found.tolist(), (found != PAD).sum(dim=-1).tolist(), strict=True)
+    return [[ids[:n] for ids, n in zip(own, sizes, strict=True) if n] for own, sizes in sized]

@@ -37,10 +37,12 @@ def test_no_other_set_of_events_is_expected_to_score_more(seed):
     rng = np.random.default_rng(seed)
     spans = rng.permutation(np.stack(np.triu_indices(7, 1), axis=1))
     precision, recall = rng.random((2, len(spans)))
-    config = ChoiceConfig(recall_weight=float(rng.uniform(0.01, 0.5)), max_events=1 + seed % 4)
+    weight, lone = float(rng.uniform(0.01, 0.5)), [1, 0.7, 0][seed % 3]
+    config = ChoiceConfig(recall_weight=weight, max_events=1 + seed % 4, lone_worth=lone)
 
     def value(chosen):
-        return precision[list(chosen)].mean() + config.recall_weight * recall[list(chosen)].sum()
+        hits = precision[list(chosen)].mean() * (lone if len(chosen) == 1 else 1)
+        return hits + weight * recall[list(chosen)].sum()
 
     sets = (
         chosen
