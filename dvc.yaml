@@ -1,5 +1,6 @@
 # Each stage is stages/NAME.py, set by the block NAME of params.yaml. A `foreach` stage exists once
 # for each entry of its block. `eventcap sync` writes the code dependencies, from the imports.
+# After `extract`, data/features stands for the video files: DVC takes seconds to list a large root.
 stages:
   # ---- Data ----
   check:
@@ -63,7 +64,7 @@ stages:
     foreach: ${captioner.models}
     do:
       cmd: python -m stages.captioner ${key}
-      params: [seed, "captioner.settings.${item.settings}", "captioner.models.${key}"]
+      params: [seed, distributed, trial, "captioner.settings.${item.settings}", "captioner.models.${key}"]
       deps: [stages/__init__.py, stages/captioner.py, stages/common,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
@@ -76,7 +77,7 @@ stages:
     foreach: ${captioner_sm}
     do:
       cmd: python -m stages.captioner_sm ${key}
-      params: [seed, "captioner.settings.${item.settings}", "captioner_sm.${key}"]
+      params: [seed, distributed, trial, "captioner.settings.${item.settings}", "captioner_sm.${key}"]
       deps: [stages/__init__.py, stages/captioner.py, stages/captioner_sm.py, stages/common,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/learning.py,
@@ -90,7 +91,7 @@ stages:
     foreach: ${anchors.models}
     do:
       cmd: python -m stages.anchors ${key}
-      params: [seed, anchors.settings, "anchors.models.${key}"]
+      params: [seed, distributed, trial, anchors.settings, "anchors.models.${key}"]
       deps: [stages/__init__.py, stages/anchors.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/search.py, eventcap/captioning/transformer.py, eventcap/core,
@@ -115,7 +116,7 @@ stages:
     foreach: ${teacher_data}
     do:
       cmd: python -m stages.teacher ${key}
-      params: [seed, bmn, teacher.train]
+      params: [seed, distributed, trial, bmn, teacher.train]
       deps: [stages/__init__.py, stages/common, stages/teacher.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -129,7 +130,7 @@ stages:
     foreach: ${student.models}
     do:
       cmd: python -m stages.student ${key}
-      params: [seed, bmn, student.loss, student.train, "student.models.${key}"]
+      params: [seed, distributed, trial, bmn, student.loss, student.train, "student.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/student.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -143,7 +144,7 @@ stages:
     foreach: ${supervised_bmn}
     do:
       cmd: python -m stages.supervised_bmn ${key}
-      params: [seed, bmn, "supervised_bmn.${key}"]
+      params: [seed, distributed, trial, bmn, "supervised_bmn.${key}"]
       deps: [stages/__init__.py, stages/common, stages/supervised_bmn.py, stages/weak, eventcap/core,
         eventcap/data, eventcap/modeling, eventcap/proposals/bmn.py,
             eventcap/proposals/bmn_training.py, eventcap/proposals/boundary_map.py,
@@ -171,7 +172,7 @@ stages:
     foreach: ${matcher.models}
     do:
       cmd: python -m stages.matcher ${key}
-      params: [seed, matcher.settings]
+      params: [seed, distributed, trial, matcher.settings]
       deps: [stages/__init__.py, stages/common, stages/matcher.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
@@ -181,7 +182,7 @@ stages:
     foreach: ${pretrained_matcher}
     do:
       cmd: python -m stages.pretrained_matcher ${key}
-      params: [seed, matcher.settings, "pretrained_matcher.${key}"]
+      params: [seed, distributed, trial, matcher.settings, "pretrained_matcher.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pretrained_matcher.py, stages/weak,
             eventcap/core, eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, eventcap/training,
@@ -191,7 +192,7 @@ stages:
     foreach: ${embed}
     do:
       cmd: python -m stages.embed ${key}
-      params: ["embed.${key}.matcher"]
+      params: [trial, "embed.${key}.matcher"]
       deps: [stages/__init__.py, stages/common, stages/embed.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/segments.py, eventcap/semantics/descriptor.py, "models/parts/${item.matcher}",
@@ -201,7 +202,8 @@ stages:
     foreach: ${pairing}
     do:
       cmd: python -m stages.pairing ${key}
-      params: [seed, bmn, student.loss, student.train, "student.models.${item.student}", "pairing.${key}"]
+      params: [seed, distributed, trial, bmn, student.loss, student.train, "student.models.${item.student}",
+        "pairing.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pairing.py, stages/weak, eventcap/core,
             eventcap/data, eventcap/features, eventcap/matching, eventcap/modeling,
             eventcap/proposals/bmn.py, eventcap/proposals/bmn_training.py,
@@ -216,7 +218,7 @@ stages:
     foreach: ${paragraph_lstm}
     do:
       cmd: python -m stages.paragraph_lstm ${key}
-      params: [seed, lstm, "paragraph_lstm.${key}"]
+      params: [seed, distributed, trial, lstm, "paragraph_lstm.${key}"]
       deps: [stages/__init__.py, stages/common, stages/paragraph_lstm.py, stages/weak,
             eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
             eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
@@ -227,7 +229,7 @@ stages:
     foreach: ${pair_lstm.models}
     do:
       cmd: python -m stages.pair_lstm ${key}
-      params: [seed, lstm, pair_lstm.train, "pair_lstm.models.${key}"]
+      params: [seed, distributed, trial, lstm, pair_lstm.train, "pair_lstm.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/pair_lstm.py, stages/weak,
             eventcap/captioning/captioner.py, eventcap/captioning/learning.py,
             eventcap/captioning/lstm.py, eventcap/captioning/search.py, eventcap/core, eventcap/data,
@@ -251,7 +253,7 @@ stages:
     foreach: ${finder.models}
     do:
       cmd: python -m stages.finder ${key}
-      params: [seed, finder.settings, "finder.models.${key}"]
+      params: [seed, distributed, trial, finder.settings, "finder.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/finder.py, eventcap/core, eventcap/data,
             eventcap/modeling, eventcap/proposals/proposer.py, eventcap/segments.py,
             eventcap/semantics/descriptor.py, eventcap/story/choice.py, eventcap/story/finder.py,
@@ -262,7 +264,7 @@ stages:
     foreach: ${teller.models}
     do:
       cmd: python -m stages.teller ${key}
-      params: [seed, teller.settings, "teller.models.${key}"]
+      params: [seed, distributed, trial, teller.settings, "teller.models.${key}"]
       deps: [stages/__init__.py, stages/common, stages/teller.py, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/learning.py,
             eventcap/captioning/search.py, eventcap/core, eventcap/data, eventcap/modeling,
@@ -273,14 +275,14 @@ stages:
       outs: ["models/parts/teller/${key}", "reports/curves/teller/${key}"]
   ablation:
     cmd: python -m stages.ablation
-    params: [ablation]
+    params: [trial, ablation]
     deps: [stages/__init__.py, stages/ablation.py, stages/common, eventcap/captioning/captioner.py,
           eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
           eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
-          eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/matching,
-          eventcap/modeling, eventcap/proposals/anchors.py, eventcap/proposals/bmn.py,
-          eventcap/proposals/boundary_map.py, eventcap/proposals/kinds.py,
-          eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
+          eventcap/captioning/transformer.py, eventcap/core, eventcap/data, eventcap/inference,
+          eventcap/matching, eventcap/modeling, eventcap/proposals/anchors.py,
+          eventcap/proposals/bmn.py, eventcap/proposals/boundary_map.py, eventcap/proposals/kinds.py,
+      eventcap/proposals/proposer.py, eventcap/proposals/soft_nms.py, eventcap/segments.py,
           eventcap/semantics/descriptor.py, eventcap/story/choice.py, eventcap/story/consensus.py,
           eventcap/story/finder.py, eventcap/story/forecast.py, eventcap/story/phrases.py,
           eventcap/story/span_network.py, eventcap/story/teller.py, eventcap/story/timeline.py,
@@ -292,7 +294,7 @@ stages:
     foreach: ${caption}
     do:
       cmd: python -m stages.caption ${key}
-      params: ["caption.${key}"]
+      params: [trial, "caption.${key}"]
       deps: [stages/__init__.py, stages/caption.py, stages/common, eventcap/captioning/captioner.py,
             eventcap/captioning/decoder.py, eventcap/captioning/encoder.py,
             eventcap/captioning/kinds.py, eventcap/captioning/lstm.py, eventcap/captioning/search.py,
@@ -316,7 +318,7 @@ stages:
     foreach: ${recipes}
     do:
       cmd: python -m stages.predict ${key}
-      params: [data.root, extract.videos]
+      params: [trial, data.root, extract.videos]
       deps: [stages/__init__.py, stages/common, stages/predict.py, eventcap/bundle.py,
             eventcap/captioning/captioner.py, eventcap/captioning/decoder.py,
             eventcap/captioning/encoder.py, eventcap/captioning/kinds.py,
@@ -329,16 +331,16 @@ stages:
             eventcap/story/choice.py, eventcap/story/consensus.py, eventcap/story/finder.py,
             eventcap/story/forecast.py, eventcap/story/phrases.py, eventcap/story/span_network.py,
             eventcap/story/teller.py, eventcap/story/timeline.py, data/prepared/videos,
-            data/prepared/references, data/features, "models/${key}", "${data.root}"]
+            data/prepared/references, data/features, "models/${key}"]
       outs: ["data/predictions/${key}", "reports/predictions/${key}.json"]
   zero_shot:
     foreach: ${zero_shot}
     do:
       cmd: python -m stages.zero_shot ${key}
-      params: [data.root, extract.videos, "zero_shot.${key}"]
+      params: [trial, data.root, extract.videos, "zero_shot.${key}"]
       deps: [stages/__init__.py, stages/common, stages/zero_shot.py, eventcap/core, eventcap/data,
             eventcap/features, eventcap/inference, eventcap/segments.py, eventcap/zero_shot,
-            data/prepared/videos, data/prepared/references, data/features, "${data.root}"]
+            data/prepared/videos, data/prepared/references, data/features]
       outs: ["data/captions/ours/${key}"]
   score:
     foreach: ${recipes}
@@ -416,7 +418,7 @@ stages:
     deps: [stages/__init__.py, stages/common, stages/page.py, stages/reports, eventcap/core,
           eventcap/data, eventcap/features, eventcap/reporting, eventcap/segments.py,
           data/prepared/references, reports/predictions, reports/details/estevam, reports/details/wu,
-      reports/details/ours, reports/figures, reports/ablations, "${data.root}"]
+      reports/details/ours, reports/figures, reports/ablations, data/features]
     outs:
       - reports/index.html: {cache: false}
 
