@@ -30,5 +30,6 @@ def init(
     if data:
         found = read_yaml(folder / "params.yaml")["data"]
         val = ", ".join(found["val"]) or f"{found['split']['val']:.0%} of those videos (data.split)"
+        val = "its validation part" if found["val"] == found["train"] else val
         print(f"Training: {', '.join(found['train'])}. Validation: {val}.")
     print(done)

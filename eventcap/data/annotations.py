@@ -84,7 +84,7 @@ def read_annotations(path: Path, subset: str = "validation") -> list[Video]:
     if suffix in SUBTITLE_SUFFIXES or path.is_dir():
         videos = read_subtitled([path])
     elif suffix in SPREADSHEET_SUFFIXES:
-        videos = read_spreadsheet(path)
+        videos = read_spreadsheet(path, subset)
     elif suffix in WORKBOOK_SUFFIXES:
         raise EventcapError(f"{path}: a workbook; save its sheet as CSV UTF-8")
     else:

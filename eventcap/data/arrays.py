@@ -51,7 +51,9 @@ def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 
 def read_csv_rows(path: Path) -> NDArray[np.float32]:
     lines = read_text(path).strip().splitlines()
-    if lines and _is_header(lines[0].split(",")):
+    if lines and lines[0].startswith(",") and _is_header(lines[0].split(",")[1:]):
+        lines = [line.partition(",")[2] for line in lines[1:]]  # pandas numbers the rows too
+    elif lines and _is_header(lines[0].split(",")):
         del lines[0]
     with warnings.catch_warnings(action="ignore"):
         return np.loadtxt(lines, np.float32, comments=None, delimiter=",", quotechar='"', ndmin=2)

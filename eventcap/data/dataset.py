@@ -114,6 +114,11 @@ def _read(path: Path, part: str, measure: Measure | None) -> list[Video]:
             f"{path}: most events end after their video, as at {event.end:g} s in "
             f"{printable(video.id)} of {video.duration:g} s; times must be seconds or h:mm:ss"
         )
+    if timed and all(event.end <= 1 and video.duration > 5 for video, event in timed):
+        raise EventcapError(
+            f"{path}: every event ends within a second, as if times were shares of the video or "
+            "of a day; they must be seconds or h:mm:ss"
+        )
     return videos
 
 

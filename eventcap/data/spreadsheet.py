@@ -31,9 +31,16 @@ _HEADINGS = {
     "end": rf"(time|t)?(end|stop|finish|to|out|offset){_UNIT}",
     "sentence": r"(event)?(sentence|caption|description|text|label|annotation|narration)s?|event",
     "video_duration": rf"video(duration|length){_UNIT}",
+    "split": r"split|subset|set",
 }
+_SUBSETS = dict.fromkeys(["train", "training"], "training") | dict.fromkeys(
+    ["val", "valid", "validation", "dev"], "validation"
+)
 _USUAL_ORDER = {"video": 0, "start": 1, "end": 2, "sentence": 3}
 _ERROR_CELL = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+# Joined files keep each one's byte order mark, and Windows copies a path between direction marks.
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202c "
 
 
 class _Header(NamedTuple):
@@ -50,9 +57,10 @@ class _Row(NamedTuple):
     end: str = ""
     sentence: str = ""
     video_duration: str = ""
+    split: str = ""
 
 
-def read_spreadsheet(path: Path) -> list[Video]:
+def read_spreadsheet(path: Path, subset: str) -> list[Video]:
     """Without start and end columns, the videos have paragraphs alone."""
     file = io.StringIO(unicodedata.normalize("NFC", read_text(path)), newline=None)
     header = _find_header(list(islice(file, _TITLE_LINES)), path)
@@ -61,9 +69,24 @@ def read_spreadsheet(path: Path) -> list[Video]:
     times = TimeReader({cell for r in rows for cell in (r.start, r.end, r.video_duration)})
     ids = _ids([row.video for row in rows])
     grouped = defaultdict(list)
-    for row in rows:
+    for row in _of_subset(rows, subset):
         grouped[ids[row.video]].append(row)
     return [_video(key, own, times, "start" in header.columns) for key, own in grouped.items()]
+
+
+def _of_subset(rows: Sequence[_Row], subset: str) -> Sequence[_Row]:
+    """A split column counts where it sets training rows apart from others."""
+    subsets = [_SUBSETS.get(row.split.lower()) for row in rows]
+    if "training" not in subsets or len(set(subsets)) == 1:
+        return rows
+    for row in rows:
+        if row.split.lower() not in (*_SUBSETS, "test", "testing"):
+            raise EventcapError(
+                f"{row.where}: the split {row.split!r:.40} is not train, val or test"
+            )
+    if subset not in subsets:
+        raise EventcapError(f"{rows[0].where}: the split column names no video for {subset}")
+    return [row for row, own in zip(rows, subsets, strict=True) if own == subset]
 
 
 def _find_header(lines: Sequence[str], path: Path) -> _Header:
@@ -95,12 +118,12 @@ def _find_header(lines: Sequence[str], path: Path) -> _Header:
             f"{path}: line {header.line}: no {' or '.join(missing)} column among {some(names, 8)}; "
             "name the columns video, start, end (in seconds or h:mm:ss) and sentence"
         )
-    for name, column in header.columns.items():
+    for name in header.columns:
         rivals = [cell for cell in names if _means(name, cell)]
         if len(rivals) > 1 and [_letters(cell) for cell in rivals].count(name) != 1:
             raise EventcapError(
                 f"{path}: line {header.line}: {some(rivals)} could each be the {name}; "
-                f"name one {name}, such as {printable(header.cells[column])}"
+                f"rename the right one to {name}"
             )
     return header
 
@@ -131,13 +154,16 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
     while True:
         where = f"{path}: line {header.line + reader.line_num + 1}"
         try:
-            cells = [" ".join(cell.split()) for cell in next(reader)]
+            fields = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
             raise EventcapError(
                 f"{where}: a stray or unclosed quotation mark, or a cell over the limit ({error})"
             ) from None
+        if any(_is_row(line, header) for field in fields for line in field.split("\n")[1:]):
+            raise EventcapError(f"{where}: a quotation mark opens here, and takes in the next row")
+        cells = [" ".join(field.split()).strip(_INVISIBLE) for field in fields]
         if not any(cells) or cells == header.cells:  # joined files repeat their header
             continue
         if any(cells[width:]):
@@ -152,11 +178,20 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
             raise EventcapError(f"{where}: names no video; give each row one, or delete the row")
         if _ERROR_CELL.fullmatch(row.video) or _ERROR_CELL.fullmatch(row.sentence):
             raise EventcapError(f"{where}: the spreadsheet saved an error, such as #NAME?, as text")
+        if _ROUNDED_ID.fullmatch(row.video):
+            raise EventcapError(
+                f"{where}: the id was rounded to {row.video:.40}; format it as text"
+            )
         if len(row.sentence) > MAX_SENTENCE_CHARACTERS:
             raise EventcapError(f"{where}: over the limit of {MAX_SENTENCE_CHARACTERS} characters")
         counts[row.video] += 1
         _require_few(counts[row.video], row)
         yield row
+
+
+def _is_row(line: str, header: _Header) -> bool:
+    cells = dict(enumerate(line.split(header.separator)))
+    return all(is_time(cells.get(header.columns.get(name, -1), "")) for name in ("start", "end"))
 
 
 def _require_few(count: int, row: _Row) -> None:

@@ -14,13 +14,17 @@ from eventcap.data.video import UNMEASURED, VIDEO_SUFFIXES, Event, Video, video_
 
 SUBTITLE_SUFFIXES = frozenset({".srt", ".vtt"})
 
-_LANGUAGE = re.compile(r"\.[a-z]{2}(-\w+)?$")  # as in talk.en-US.vtt
+_LANGUAGE = re.compile(r"\.[a-z]{2}([-_][\w-]+)?$")  # as in talk.en-US.vtt
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
-_STARTS_WITH_TIME = re.compile(r"\d+:\d+(:\d+)?[.,]\d+\s*[-–—]*[>→]")
+_BROKEN_TIMING = re.compile(r"\d+:\d[\d:.,]*\s*[-–—]*[>→]|\d+:\d+:\d+[.,]\d+[\s\-–—]+\d+:\d")
+_WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
+_BREAK = re.compile(r"<br ?/?>|\\N")
+_ENTITY = re.compile(r"&#?\w{1,32};")  # without the semicolon, HTML would read salt&regular too
 # Styles, voices and word times of WebVTT; HTML styles and {\an8} positions of SRT.
 _MARKUP = re.compile(
-    r"</?(?:[biucv]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE
+    r"<rt>[^<>]*|</?(?:[biucv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
+    re.IGNORECASE,
 )
 
 
@@ -50,41 +54,51 @@ def read_subtitled(paths: Sequence[Path]) -> list[Video]:
 
 def read_subtitles(path: Path, keep_reversed: bool = False) -> tuple[Event, ...]:
     """The cues that have text, in file order, each as one line without markup."""
-    lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFC", read_text(path, MAX_SUBTITLE_BYTES)))
+    content = unicodedata.normalize("NFC", read_text(path, MAX_SUBTITLE_BYTES))
+    # YouTube's automatic captions scroll: each cue opens with the last line of the one before.
+    scrolls, last, events = _WORD_TIME.search(content), "", []
+    for number, start, end, text in _cues(content, path):
+        where = f"{path}: line {number}"
+        if end < start and not keep_reversed:
+            raise EventcapError(f"{where}: the cue ends before it starts")
+        if len(" ".join(text)) > MAX_SENTENCE_CHARACTERS:
+            raise EventcapError(f"{where}: over the limit of {MAX_SENTENCE_CHARACTERS} characters")
+        if scrolls and text:
+            text, last = text[_plain(text[0]) == last :], _plain(text[-1])
+        if sentence := _plain(" ".join(text)):
+            events.append(Event(start, end, sentence))
+    return tuple(events)
+
+
+def _cues(content: str, path: Path) -> list[tuple[int, float, float, list[str]]]:
+    """Each cue's line number, start, end and lines of text."""
     cues: list[tuple[int, float, float, list[str]]] = []
     text: list[str] | None = None  # None between cues, where names, notes and styles stand
-    webvtt = lines[0].startswith("WEBVTT")
-    for number, line in enumerate(lines, 1):
-        if timing := _TIMING.fullmatch(line.strip()):
-            if text and text[-1].strip().isdecimal():  # this cue's number
-                text.pop()
-            text = []
-            times = timing.groups()
-            start, end = clock_seconds(*times[:4]), clock_seconds(*times[4:])
-            if end < start and not keep_reversed:
-                raise EventcapError(f"{path}: line {number}: the cue ends before it starts")
+    webvtt, lines = content.lstrip().startswith("WEBVTT"), re.split(r"\r\n?|\n", content)
+    numbered = next(filter(str.strip, lines), "").strip().isdecimal()
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if timing := _TIMING.fullmatch(line):
+            if text and text[-1].isdecimal() and (numbered or lines[number - 2].strip()):
+                text.pop()  # this cue's number
             if len(cues) == MAX_EVENTS:
                 raise EventcapError(f"{path}: more than the limit of {MAX_EVENTS} cues")
-            cues.append((number, start, end, text))
-        elif _STARTS_WITH_TIME.match(line.strip()) or ("-->" in line and (webvtt or not text)):
+            times, text = timing.groups(), []
+            cues.append((number, clock_seconds(*times[:4]), clock_seconds(*times[4:]), text))
+        elif _BROKEN_TIMING.match(line) or ("-->" in line and (webvtt or not text)):
             raise EventcapError(f"{path}: line {number}: expected 00:01:02.500 --> 00:01:04.000")
-        elif webvtt and not line:
+        elif webvtt and not lines[number - 1]:
             text = None
-        elif text is not None and line.strip():
+        elif text is not None and line:
             text.append(line)
-    if not cues and not webvtt and any(line.strip() for line in lines):
+    if not cues and not webvtt and content.strip():
         raise EventcapError(f"{path}: neither WebVTT nor SRT: no line gives start --> end")
-    events = (_event(path, *cue) for cue in cues)
-    return tuple(event for event in events if event.sentence)
+    if numbered and re.search(
+        rf"\n\r?\n{len(cues) + 1}\s*(\n[\d:,. >-]*)?$", content[-99:].strip()
+    ):
+        raise EventcapError(f"{path}: cut short within cue {len(cues) + 1}")
+    return cues
 
 
-def _event(path: Path, line: int, start: float, end: float, text: list[str]) -> Event:
-    sentence = " ".join(text)
-    if len(sentence) > MAX_SENTENCE_CHARACTERS:
-        raise EventcapError(
-            f"{path}: line {line}: over the limit of {MAX_SENTENCE_CHARACTERS} characters"
-        )
-    try:
-        return Event(start, end, " ".join(html.unescape(_MARKUP.sub("", sentence)).split()))
-    except ValueError:
-        raise EventcapError(f"{path}: line {line}: an entity with thousands of digits") from None
+def _plain(text: str) -> str:
+    text = _MARKUP.sub("", _BREAK.sub(" ", text))
+    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).split())

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from eventcap.core.limits import MAX_TIME
+from eventcap.core.limits import MAX_SECONDS, MAX_TIME
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,5}):([0-5]\d)(?:[.,](\d{1,20}))?", re.ASCII)
 _PLAIN = re.compile(r"[-+]?(?=[.,]?\d)\d{0,20}(?:([.,])\d{0,30})?(?:[eE][-+]?\d{1,3})?", re.ASCII)
@@ -27,7 +27,9 @@ class TimeReader:
         """A ValueError says what is wrong with the cell."""
         text = _normal(cell)
         if clock := _CLOCK.fullmatch(text):
-            return clock_seconds(*clock.groups())
+            if (value := clock_seconds(*clock.groups())) > MAX_SECONDS and text.endswith(":00"):
+                raise ValueError("is over a day; a spreadsheet saves 25:30 as 25:30:00")
+            return value
         if grouped := _GROUPED.fullmatch(text):
             mark = grouped[1]
             if grouped[2] or mark not in ".,":

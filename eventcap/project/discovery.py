@@ -49,7 +49,19 @@ def _split_of(path: Path) -> str | None:
 def _named(entries: Sequence[Path], split: str) -> list[Path]:
     named = [path for path in entries if _split_of(path) == split]
     files = [path for path in named if path.suffix.lower() in (".json", ".csv", ".tsv")]
-    return files or [p for p in named if p.is_dir() and list_files(p, SUBTITLE_SUFFIXES)]
+    files = files or [p for p in named if p.suffix.lower() == ".txt" and _has_sentences(p)]
+    files = files or [p for p in named if p.is_dir() and list_files(p, SUBTITLE_SUFFIXES)]
+    if not files and (workbooks := [p for p in named if p.suffix.lower() in WORKBOOK_SUFFIXES]):
+        read_annotations(workbooks[0])  # says how to save it
+    return files
+
+
+def _has_sentences(path: Path) -> bool:
+    """A train.txt is as often a list of ids."""
+    try:
+        return any(video.paragraph for video in read_annotations(path, "training"))
+    except EventcapError:
+        return False
 
 
 def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
@@ -80,7 +92,7 @@ def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
 
 
 def _has_subsets(path: Path) -> bool:
-    """As YouCook2's file has, which holds both splits."""
+    """As YouCook2's file has, or a spreadsheet with a split column."""
     try:
         return read_annotations(path, "training") != read_annotations(path, "validation")
     except EventcapError:

@@ -7,6 +7,7 @@ import pytest
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.annotations import read_annotations
+from eventcap.data.arrays import read_csv_rows
 from eventcap.data.times import TimeReader
 from eventcap.data.video import UNMEASURED, Event, Video
 
@@ -35,6 +36,9 @@ FORMS = {
     "synonyms": "File Name, Start time (s), END_SEC, Description\n" + ROWS,
     "more columns": "".join(f"n,{line},\n" for line in PLAIN.splitlines()),
     "joined files": PLAIN.replace("\nb,", "\nvideo,start,end,sentence\nb,"),
+    "joined exports": PLAIN.replace("\nb,", "\n\ufeffvideo,start,end,sentence\n\u202ab,"),
+    "a cell of two lines": PLAIN.replace("It shuts.", '"It\nshuts."'),
+    "one split": PLAIN.replace("\n", ",train\n").replace("train", "split", 1),
     "file names": PLAIN.replace("\na,", "\nC:\\My videos\\a.MP4,", 1).replace("\nb,", "\nb.mov,"),
     "macOS and the web": PLAIN.replace("é", "e\u0301").replace("It ", "It\xa0"),
 }
@@ -60,10 +64,15 @@ def test_each_way_of_saving_gives_the_same_events(tmp_path, form):
         ("video,start (ms),end_frame,sentence\n" + ROWS, "no start or end column"),
         ("video,start,end,caption,description\n" + ROWS, "could each be the sentence"),
         ("video,start,end,sentence\n", "holds no videos"),
+        (PLAIN.replace("Go", '"Go').replace("shuts.", 'is 24"'), "line 3: a quotation mark opens"),
+        (PLAIN.replace("\nb,", "\n7.23457E+18,"), "line 3: the id was rounded"),
+        (PLAIN.replace("62.25", "25:30:00"), "line 3: the end '25:30:00' is over a day"),
+        ("video,text,split\na,Go,train\nb,Go,\n", "line 3: the split '' is not train"),
+        ("video,text,split\na,Go,train\nb,Go,test\n", "names no video for validation"),
         ("", "empty"),
         (PLAIN.encode("cp1252"), "save it as UTF-8"),
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_a_doubtful_table_is_refused_by_line_and_cause(tmp_path, content, cause):
     with pytest.raises(EventcapError, match=rf"a\.csv: .*{cause}"):
@@ -116,7 +125,7 @@ def subtitles(folder, tag=""):
     return folder
 
 
-@pytest.mark.parametrize("tag", ["", ".en-US"])
+@pytest.mark.parametrize("tag", ["", ".en-US", ".pt_BR"])
 def test_a_folder_of_subtitles(tmp_path, tag):
     videos = read_annotations(subtitles(tmp_path / "s", tag))
     assert {video.id: video.events for video in videos} == EVENTS
@@ -124,6 +133,57 @@ def test_a_folder_of_subtitles(tmp_path, tag):
     (tmp_path / "s" / f"a{tag and '.de'}.vtt").write_text("WEBVTT")
     with pytest.raises(EventcapError, match="describe one video"):
         read_annotations(tmp_path / "s")
+
+
+FIRST = "1\n00:00:01,000 --> 00:00:02,000\nGo\n\n"
+SCROLLING = (
+    "WEBVTT\n\n0:00 --> 0:02\n \nwe<00:00:00.500><c> go</c>\n\n0:02 --> 0:02.010\nwe go\n \n\n"
+    "0:02.010 --> 0:04\nwe go\nright<00:00:03.000><c> now</c>\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "sentences"),
+    [
+        ("0:01 --> 0:02\nIt shows\n42\n\n0:03 --> 0:04\n7\n", ["It shows 42", "7"]),
+        (FIRST.replace("\n", "\r\r\n") * 2, ["Go", "Go"]),
+        (FIRST + "2\n0:03 --> 0:04\n3\n", ["Go", "3"]),
+        ("\nWEBVTT\n\n0:01 --> 0:02\nGo\n\nNOTE check\n\nb\n0:03 --> 0:04\nOn", ["Go", "On"]),
+        (FIRST.replace("Go", "salt&regular &amp; oil"), ["salt&regular & oil"]),
+        (FIRST.replace("Go", r"<span>a</span><br>b\N<ruby>c<rt>see</rt></ruby>"), ["a b c"]),
+        (FIRST.replace("Go", "Open\n10:00 - 11:00"), ["Open 10:00 - 11:00"]),
+        (SCROLLING, ["we go", "right now"]),
+    ],
+    ids=range(8),
+)
+def test_a_cue_holds_its_own_words_and_no_others(tmp_path, content, sentences):
+    assert [event.sentence for event in read(tmp_path, content, "a.srt")["a"]] == sentences
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("2\n00:00:03:000 --> 00:00:04:000\nOn", "line 6: expected"),
+        ("2\n00:00:03,000 - 00:00:04,000\nOn", "line 6: expected"),
+        ("2\n00:00:03 -> 00:00:04\nOn", "line 6: expected"),
+        ("2\n00:00:0", "cut short within cue 2"),
+        ("2\n", "cut short within cue 2"),
+    ],
+)
+def test_a_broken_cue_never_joins_the_one_before(tmp_path, rest, cause):
+    with pytest.raises(EventcapError, match=cause):
+        read(tmp_path, FIRST + rest, "a.srt")
+
+
+def test_a_split_column_keeps_validation_and_test_rows_out_of_training(tmp_path):
+    (path := tmp_path / "a.csv").write_text("video,text,Split\na,x,Train\nb,x,val\nc,x,test\n")
+    found = [[v.id for v in read_annotations(path, part)] for part in ("training", "validation")]
+    assert found == [["a"], ["b"]]
+
+
+def test_feature_rows_as_pandas_saves_them(tmp_path):
+    (tmp_path / "a.csv").write_text(",0,1\n0,0.5,2\n1,3,4\n")
+    assert read_csv_rows(tmp_path / "a.csv").tolist() == [[0.5, 2], [3, 4]]
 
 
 def test_a_reversed_cue_is_left_for_the_repair_to_count(tmp_path):

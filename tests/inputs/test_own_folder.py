@@ -84,6 +84,9 @@ def test_durations_come_from_rows_of_a_known_stride_or_are_refused(tmp_path, sta
     fill(tmp_path, {"train.csv": table([0, 1], end=3000)})
     with pytest.raises(EventcapError, match=r"train\.csv: most events end after their video"):
         run(stride=0.5)
+    fill(tmp_path, {"train.csv": table([0, 1], end=0.000116)})
+    with pytest.raises(EventcapError, match=r"train\.csv: every event ends within a second"):
+        run(stride=2)
 
 
 def discover(root, files):
@@ -102,6 +105,9 @@ SOME = table(range(3))
     ("files", "expected"),
     [
         ({"a_train.tsv": "", "Valid.csv": "", "values.csv": ""}, (["a_train.tsv"], ["Valid.csv"])),
+        ({"train.txt": SOME, "val.txt": SOME}, (["train.txt"], ["val.txt"])),
+        ({"a.csv": SOME, "train.txt": "clip0\nclip1"}, (["a.csv"], [])),
+        ({"a.csv": "video,text,split\na,x,train\nb,x,val"}, (["a.csv"], ["a.csv"])),
         ({"train/a.srt": CUE, "val/b.vtt": CUE}, (["train"], ["val"])),
         ({"all.csv": SOME, "val.csv": "", "test.csv": ""}, (["all.csv"], ["val.csv"])),
         ({"labels/a.csv": SOME, "a.info.json": "[]", "README.txt": "Hi"}, (["labels/a.csv"], [])),
@@ -119,6 +125,7 @@ def test_init_finds_the_annotations(tmp_path, files, expected):
         ({"a.csv": SOME, "b.csv": SOME}, "a.csv, b.csv all hold annotations"),
         ({"a.csv": SOME + "x,1,two,Go", "a.srt": CUE}, "line 5: the end 'two'"),
         ({"a.xlsx": ""}, "save its sheet as CSV"),
+        ({"train.csv": SOME, "val.xlsx": ""}, "val.xlsx: a workbook"),
         ({"a.csv": table([0, 1])}, "needs at least 3"),
         ({"a.mp4": ""}, "no annotations in it"),
     ],
