@@ -252,6 +252,7 @@ finder:
     model: {cells: 32, components: 32, members: 1, width: 48, layers: 3, dropout: 0.1, content_dropout: 0.3}
     choice:
       recall_weight: 0.4 # more gives more events
+      lone_worth: 1.0 # less gives fewer stories of one event
       max_events: 12
     proposals: 10 # the top ones, which `predict` also captions
     train: {epochs: 10, batch_size: 16, lr: 0.005, optimizer: adamw, weight_decay: 0.05, schedule: cosine, warmup_epochs: 1, average: 0.98}

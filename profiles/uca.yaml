@@ -112,6 +112,7 @@ align:
 finder:
   settings:
     model: {components: 64, members: 3, layers: 4, content_dropout: 0.85}
+    choice: {recall_weight: 0.35, lone_worth: 0.9}
     train: {epochs: 20, weight_decay: 0.2, unscored_epochs: 14}
 teller:
   settings:
@@ -119,7 +120,8 @@ teller:
     min_count: 3
     phrases: 6000
     forecast: {sharpness: 3.0, ridge: 10.0, rank: 256}
-    search: {beam: 5, max_tokens: 30}
+    search: {beam: 12, max_tokens: 30}
+    consensus: {fluency: 0.004}
     train: {epochs: 10, batch_size: 48, lr: 0.003, average: 0.99, unscored_epochs: 6}
 
 caption: !drop [bmt_v_a, vanilla_v_a, vanilla_v_a_s]

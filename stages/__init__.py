@@ -3,6 +3,7 @@
 import sys
 from importlib.util import find_spec
 
+from eventcap.core.errors import plain_errors
 from eventcap.core.startup import keep_usage_private, spare_the_collector
 
 if not find_spec("mmengine"):
@@ -10,5 +11,10 @@ if not find_spec("mmengine"):
         f"error: {sys.executable} lacks eventcap's dependencies. DVC runs the first `python` on "
         "PATH, so activate the environment that has them: source .venv/bin/activate"
     )
+
+from stages.common.keeper import follow_dvc
+
 spare_the_collector()
 keep_usage_private()
+with plain_errors():
+    follow_dvc()  # before the slow imports, during which DVC might be killed

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import psutil
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
@@ -25,6 +24,7 @@ from eventcap.core.limits import (
     MAX_YAML_DEPTH,
     MAX_YAML_VALUES,
 )
+from eventcap.core.processes import is_alive
 
 _PIECE = 2**16  # bytes
 _PARTIAL = ".partial-"
@@ -158,6 +158,8 @@ def atomic(path: Path) -> Iterator[Path]:
         if scratch.is_dir() and path.exists():
             path.replace(old)  # deleting it in place could leave half of it
         scratch.replace(path)
+    except shutil.Error as error:  # a list of the files that could not be copied
+        raise EventcapError(f"{final_name(path)}: {final_name(error.args[0][0][2])}") from None
     except OSError as error:
         # A failed write, as on a full disk, names no file.
         if error.errno:
@@ -166,6 +168,8 @@ def atomic(path: Path) -> Iterator[Path]:
     except SafetensorError as error:
         raise EventcapError(f"{final_name(path)}: {error}") from None
     finally:
+        if old.exists() and not path.exists():
+            old.replace(path)
         remove(scratch)
         remove(old)
 
@@ -179,7 +183,7 @@ def final_name(path: object) -> str:
 def _clear_leftovers(folder: Path) -> None:
     """Of processes that were killed while they wrote."""
     for path in folder.glob(f"{_PARTIAL}*"):
-        if (found := _SCRATCH.match(path.name)) and not psutil.pid_exists(int(found[1])):
+        if (found := _SCRATCH.match(path.name)) and not is_alive(int(found[1])):
             remove(path)
 
 

@@ -1,6 +1,7 @@
 """What happens around each step and epoch."""
 
 import math
+import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -125,7 +126,12 @@ class Curves(Hook):
     def __init__(self, state: State, folder: Path) -> None:
         from dvclive import Live  # slow to import
 
-        self.live = Live(str(folder), save_dvc_exp=False, dvcyaml=None)
+        try:
+            self.live = Live(str(folder), save_dvc_exp=False, dvcyaml=None)
+        except sqlite3.OperationalError as error:  # it opens DVC's databases
+            raise EventcapError(
+                f"{folder}: DVCLive cannot start: {error}; is a disk full?"
+            ) from None
         self.state, self.written = state, 0
 
     def after_train_epoch(self, runner: Runner) -> None:

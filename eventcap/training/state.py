@@ -9,6 +9,7 @@ FOLDER/history.json             once the run is over
 """
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -118,3 +119,5 @@ class State:
 def _write(path: Path, tensors: Mapping[str, Tensor], **metadata: str) -> None:
     with atomic(path) as scratch:
         save_file({name: x.cpu().contiguous() for name, x in tensors.items()}, scratch, metadata)
+        with scratch.open("r+b") as file:  # on the disk before it replaces the last, for power cuts
+            os.fsync(file.fileno())

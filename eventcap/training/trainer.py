@@ -185,9 +185,7 @@ class _Objective(BaseModel):
     ) -> None:
         super().__init__()
         if team.size() > 1:
-            loss = MMDistributedDataParallel(
-                loss, find_unused_parameters=True, gradient_as_bucket_view=True
-            )
+            loss = MMDistributedDataParallel(loss, gradient_as_bucket_view=True)
         self.loss, self.device = loss, device
         self.half_precision, self.clip_norm = half, clip_norm
 

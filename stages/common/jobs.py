@@ -10,12 +10,11 @@ from pathlib import Path
 import torch
 from pydantic import NonNegativeInt
 
-from eventcap.core.files import remove
 from eventcap.core.locks import exclusive
 from eventcap.training import team
 from eventcap.training.config import Job
 from stages.common import params, paths
-from stages.common.keeper import remove_once_recorded
+from stages.common.keeper import discard, discard_once_recorded
 from stages.common.launch import in_team
 from stages.common.trial import load_trial
 
@@ -35,12 +34,14 @@ def training_job(name: str, *inputs: Path) -> Iterator[Job]:
         if team.leads():
             lock = folder.with_name(f"{folder.name}.lock")
             held.enter_context(exclusive(lock, f"{name}: waiting for another run of it to end"))
-            for stale in set(folder.glob("*")) - {state}:
-                remove(stale)
+            # The latest stays, so that undoing an edit does not cost days of training.
+            others = sorted(set(folder.glob("*")) - {state}, key=lambda path: path.stat().st_mtime)
+            for stale in others[:-1]:
+                discard(stale)
         team.meet()
         torch.manual_seed(seed)
         yield Job(name, seed, state, paths.CURVES / name, steps)
-        remove_once_recorded(folder)
+        discard_once_recorded(state)
 
 
 def _fingerprint(inputs: tuple[Path, ...]) -> str:

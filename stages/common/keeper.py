@@ -11,12 +11,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from eventcap.core.files import atomic, remove, write_text
+from eventcap.core.processes import is_alive
 from stages.common import paths
 
 LOCK = Path("dvc.lock")
@@ -31,25 +31,40 @@ def follow_dvc() -> None:
     if _STAGE not in os.environ:
         return
     dvc = next(p for p in psutil.Process().parents() if _STAGE not in p.environ())
-    threading.Thread(target=_end_with, args=[dvc], daemon=True).start()
-    for mark in paths.CHECKPOINTS.glob(f"*/*/{_FINISHED}"):
+    threading.Thread(target=_end_with, args=[dvc.pid], daemon=True).start()
+    if "LOCAL_RANK" in os.environ:  # the process that started torchrun has done the rest
+        return
+    for mark in list(paths.CHECKPOINTS.glob(f"*/*/*/{_FINISHED}")):
         if mark.read_text() != os.environ[_STAGE]:
-            remove(mark.parent)
+            discard(mark.parent)
     if LOCK.exists():
         _copy(LOCK, SPARE)
     identity = f"{dvc.pid} {dvc.create_time()}"
     if not _WATCHED.exists() or _WATCHED.read_text() != identity:
-        command, quiet = [sys.executable, "-m", __name__, str(dvc.pid)], subprocess.DEVNULL
-        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        subprocess.Popen(
+            [sys.executable, "-m", __name__, str(dvc.pid)],
+            env={name: value for name, value in os.environ.items() if name != _STAGE},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         write_text(_WATCHED, identity)
 
 
-def remove_once_recorded(checkpoints: Path) -> None:
+def discard(state: Path) -> None:
+    """Renamed first, as half of a training's state would pass for all of it."""
+    doomed = paths.WORK / "discarded"
+    remove(doomed)
+    if state.exists():
+        remove(state.rename(doomed))
+
+
+def discard_once_recorded(state: Path) -> None:
     """Under DVC, that is when another stage starts."""
     if _STAGE in os.environ:
-        write_text(checkpoints / _FINISHED, os.environ[_STAGE])
+        write_text(state / _FINISHED, os.environ[_STAGE])
     else:
-        remove(checkpoints)
+        discard(state)
 
 
 def is_torn(lock: str, spare: str) -> bool:
@@ -57,14 +72,13 @@ def is_torn(lock: str, spare: str) -> bool:
     return not lock.endswith("\n") or lock.count("\n    cmd: ") < spare.count("\n    cmd: ")
 
 
-def _wait_for(process: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.05)
+def _wait_for(pid: int) -> None:
+    while is_alive(pid):
+        time.sleep(0.05)
 
 
-def _end_with(process: psutil.Process) -> None:
-    _wait_for(process)
+def _end_with(pid: int) -> None:
+    _wait_for(pid)
     os._exit(1)
 
 
@@ -74,8 +88,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _keep(dvc: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        _wait_for(psutil.Process(dvc))
+    _wait_for(dvc)
     if SPARE.exists() and is_torn(LOCK.read_text(errors="replace"), SPARE.read_text()):
         _copy(SPARE, LOCK)
 

@@ -38,7 +38,7 @@ def in_team() -> Iterator[None]:
         with team.joined():
             yield
     except team.Dismissed:
-        sys.exit(0)
+        os._exit(0)  # gloo's threads abort an interpreter that shuts down so soon after their work
 
 
 def _torchrun(config: DistributedConfig) -> NoReturn:
@@ -50,7 +50,8 @@ def _torchrun(config: DistributedConfig) -> NoReturn:
     if config.machines > 1:
         meeting = [f"--rdzv-endpoint={load_params('rendezvous', Rendezvous)}"]
     sizes = [f"--nnodes={config.machines}", f"--nproc-per-node={config.processes}"]
-    os.environ["OMP_NUM_THREADS"] = str(max(1, torch.get_num_threads() // config.processes))
+    threads = str(max(1, torch.get_num_threads() // config.processes))
+    os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
     try:
         run.main([*meeting, *sizes, "--no-python", sys.executable, *sys.orig_argv[1:]])
     except ChildFailedError:

@@ -4,11 +4,9 @@ import sys
 from collections.abc import Callable
 
 from eventcap.core.errors import plain_errors
-from stages.common.keeper import follow_dvc
 
 
 def run(main: Callable[..., None]) -> None:
     """Call `main` with the command line's words: the name of the item, for a `foreach` stage."""
     with plain_errors():
-        follow_dvc()
         main(*sys.argv[1:])

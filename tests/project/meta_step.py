@@ -6,6 +6,7 @@ branch on a tensor, a shape that depends on values. It also refuses tensors left
 
 import importlib
 import sys
+from contextlib import nullcontext
 
 import torch
 
@@ -22,11 +23,15 @@ def step(objective, share, optim_wrapper):
     meta = torch.device("meta")
     objective.to(meta)
     objective.loss(to_device(share[0], meta))["loss"].backward()
+    # Data parallelism waits for a gradient of each.
+    unused = [n for n, p in objective.named_parameters() if p.requires_grad and p.grad is None]
+    assert not unused, unused
     raise Stepped
 
 
 if __name__ == "__main__":
     importlib.import_module("eventcap.training.trainer")._Objective.train_step = step
+    torch.autocast = lambda *_, **__: nullcontext()  # it does not know the device
     for command in sys.argv[1:]:
         module, *arguments = command.split()
         try:

@@ -1,6 +1,7 @@
 """Kills, stale checkpoints and a full disk, on the tiny project."""
 
 import os
+import re
 import signal
 import sys
 import time
@@ -75,7 +76,8 @@ def test_a_checkpoint_serves_only_the_same_run(tmp_path, monkeypatch, change):
     elif change != "nothing":
         {"data": data, "code": code}[change].write_text("2")
     with training_job("stage/name", data) as again:
-        assert again.state.exists() == job.state.exists() == (change == "nothing")
+        assert again.state.exists() == (change == "nothing")
+    assert job.state.exists() == (change != "nothing")  # in case the change is undone
 
 
 @pytest.mark.parametrize("stage", ["prepare", "extract", STAGE, "bundle@weak", "page"])
@@ -85,7 +87,7 @@ def test_a_failed_write_names_the_file_and_leaves_nothing_half_written(project, 
     command = f"ulimit -f 1; exec python -B -m stages.{stage.replace('@', ' ')}"
     last = shell(project, "bash", "-c", command, fails=True).splitlines()[-1]
     assert last.startswith(("error: data/", "error: models/", "error: reports/", "error: .work/"))
-    assert "File too large" in last and ".partial" not in last
+    assert re.search("File too large|disk full", last) and ".partial" not in last
     kept = {path for path in before if "curves" not in path.parts}
     assert {path for path in kept if path.read_bytes() != before[path]} == set()
     assert not list(project.rglob(".partial-*"))
