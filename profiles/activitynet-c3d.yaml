@@ -1,11 +1,12 @@
 # ActivityNet Captions with the challenge's C3D file, whose rows are about 0.27 s apart.
+# Pooled to about 2 s, the anchor heads are of the paper's size.
 extends: activitynet
 data: {name: "ActivityNet Captions, C3D"}
 
 extract:
   max_skipped: 0.01
   streams: !replace
-    rgb: {kind: imported, files: sub_activitynet_v1-3.c3d.hdf5, dataset: "{id}/c3d_features", family: challenge-c3d, width: 500, stride: null, normalize: false}
+    rgb: {kind: imported, files: sub_activitynet_v1-3.c3d.hdf5, dataset: "{id}/c3d_features", family: challenge-c3d, width: 500, stride: null, pool: 8, normalize: false}
 
 captioner:
   models: !replace
@@ -26,7 +27,7 @@ teacher_data: !replace
     heldout: 0.05
     videos: null
     streams:
-      rgb: {kind: imported, files: sub_activitynet_v1-3.c3d.hdf5, dataset: "{id}/c3d_features", family: challenge-c3d, width: 500, stride: null, normalize: false}
+      rgb: {kind: imported, files: sub_activitynet_v1-3.c3d.hdf5, dataset: "{id}/c3d_features", family: challenge-c3d, width: 500, stride: null, pool: 8, normalize: false}
     max_skipped: 0.01
 bmn: {input: rgb}
 student:

@@ -1,4 +1,5 @@
 # YouCook2 with its TSN features, whose streams differ in width: V is their concatenation.
+# Their rows are 0.5 s apart; pooled to 2 s, the anchor heads are of the paper's size.
 extends: activitynet
 data:
   name: YouCook2
@@ -9,8 +10,8 @@ extract:
   videos: null
   max_skipped: 0.05
   streams: !replace
-    rgb: {kind: imported, files: "features/{id}_resnet.npy", dataset: null, family: tsn-resnet, width: 2048, stride: null, normalize: false}
-    flow: {kind: imported, files: "features/{id}_bn.npy", dataset: null, family: tsn-bn-flow, width: 1024, stride: null, normalize: false}
+    rgb: {kind: imported, files: "features/{id}_resnet.npy", dataset: null, family: tsn-resnet, width: 2048, stride: null, pool: 4, normalize: false}
+    flow: {kind: imported, files: "features/{id}_bn.npy", dataset: null, family: tsn-bn-flow, width: 1024, stride: null, pool: 4, normalize: false}
 
 captioner:
   settings:

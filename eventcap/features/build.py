@@ -134,7 +134,7 @@ def _write_imported(
             except EventcapError as error:
                 roster.skip(video.id, str(error))
             else:
-                yield video.id, Track(track.rows[: lengths[video][name]], track.stride)
+                yield video.id, readers[name].pooled(track, lengths[video][name])
         roster.require_enough()
 
     left_out: dict[str, int] = {}

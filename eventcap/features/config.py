@@ -45,6 +45,7 @@ class ImportedStream(Config):
     family: str = Field(min_length=1)
     width: PositiveInt
     stride: PositiveFloat | None = None  # seconds; None is each video's duration / rows
+    pool: PositiveInt = 1  # so many rows are averaged into one
     normalize: bool
 
     @property

@@ -23,9 +23,8 @@ class ImportedFeatures:
 
     def __init__(self, root: Path, stream: ImportedStream) -> None:
         self.root, self.stream = root, stream
-        self.source = Source(
-            family=stream.family, width=stream.width, settings={"kind": "imported"}
-        )
+        family = stream.family + (f", pooled by {stream.pool}" if stream.pool > 1 else "")
+        self.source = Source(family=family, width=stream.width, settings={"kind": "imported"})
         self._archives: dict[Path, Any] = {}
         self._headers: dict[str, NpyFile] = {}
 
@@ -75,6 +74,13 @@ class ImportedFeatures:
         if not (rows[0].any() or rows.any()):
             raise EventcapError(f"{where}: holds only zeros, as a stand-in for a lost video does")
         return Track(rows, self.stream.stride or video.duration / len(rows))
+
+    def pooled(self, track: Track, length: int) -> Track:
+        """A track's first `length` rows, as a model is to see them."""
+        rows, pool = track.rows[:length], self.stream.pool
+        if pool > 1:
+            rows = np.stack([rows[at : at + pool].mean(axis=0) for at in range(0, len(rows), pool)])
+        return Track(rows, track.stride * pool)
 
     @contextmanager
     def _opened(self, video_id: str) -> Iterator[tuple[Any, str]]:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.dataset import require_length
-from eventcap.data.store import Footage, Track
+from eventcap.data.store import Footage
 from eventcap.data.subtitles import read_subtitles
 from eventcap.data.video import Video
 from eventcap.features.config import ImportedStream
@@ -46,7 +46,7 @@ def stored_footage(
             video = Video(video.id, video.duration or stored_seconds(readers.values(), video.id))
             whole = {name: reader.track(video) for name, reader in readers.items()}
             lengths = common_lengths(video.id, {n: len(t.rows) for n, t in whole.items()}, streams)
-            tracks = {n: Track(t.rows[: lengths[n]], t.stride) for n, t in whole.items()}
+            tracks = {n: readers[n].pooled(t, lengths[n]) for n, t in whole.items()}
             subtitles = find_file(folder, speech, video.id) if speech else None
             cues = read_subtitles(subtitles) if subtitles else ()
             return Footage(video.id, video.duration, tracks, cues)

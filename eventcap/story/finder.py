@@ -48,7 +48,7 @@ class Finder(Proposer):
     def grid(self, footage: Footage) -> Grid:
         timeline = self.projection.timeline(self.inputs.view(footage))
         cells = timeline.departures(*equal_parts(footage.duration, self.spec.model.cells).T)
-        duration = torch.tensor(footage.duration, dtype=torch.float64)
+        duration = np.array(footage.duration, np.float64)
         return Grid(torch.from_numpy(cells), torch.from_numpy(timeline.mean), duration)
 
     def seconds(self, duration: float) -> Spans:
@@ -65,7 +65,7 @@ class Finder(Proposer):
         size = max(1, SPANS_A_BATCH // len(self.spans))
         for first in range(0, len(footage), size):
             grids = [self.grid(video) for video in footage[first : first + size]]
-            batch = Grid(*(torch.stack(x).to(self.device) for x in zip(*grids, strict=True)))
+            batch = Grid.batch(grids).to(self.device)
             yield from self(batch).sigmoid().mean(dim=0).mT.cpu().numpy()
 
     def find_events(self, footage: Sequence[Footage]) -> list[Spans]:

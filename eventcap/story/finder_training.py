@@ -51,9 +51,7 @@ class Grids:
         videos = [self.timed[index] for index in indices]
         grids = [self.grids[video.id] for video, _ in videos]
         targets = [worth(self.model.seconds(video.duration), events) for video, events in videos]
-        return Grid(*map(torch.stack, zip(*grids, strict=True))), torch.from_numpy(
-            np.stack(targets)
-        )
+        return Grid.batch(grids), torch.from_numpy(np.stack(targets))
 
     def score(self) -> float:
         batches = np.array_split(np.arange(len(self.timed)), -(-len(self.timed) // 16))
@@ -68,7 +66,7 @@ def span_loss(model: Finder, batch: tuple[Grid, Tensor]) -> Losses:
         logits, targets.expand_as(logits), reduction="none"
     )
     # Long spans are many and nearly alike; unweighted, they would drown the short ones.
-    weights = torch.from_numpy(1 / np.diff(model.spans)).to(losses)
+    weights = torch.from_numpy(1 / np.diff(model.spans)).to(losses, non_blocking=True)
     return {"loss": (losses * weights).mean() / weights.mean()}
 
 

@@ -6,10 +6,12 @@ little of what they show.
 Shapes: B videos, T cells, S spans, C components.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
@@ -38,7 +40,15 @@ class Grid(NamedTuple):
 
     cells: Tensor  # T,C; less the video's mean
     mean: Tensor  # C
-    duration: Tensor
+    duration: NDArray[np.float64]  # stays on the host, so that no step reads it back
+
+    @classmethod
+    def batch(cls, grids: Sequence["Grid"]) -> "Grid":
+        cells, means, durations = zip(*grids, strict=True)
+        return cls(torch.stack(cells), torch.stack(means), np.stack(durations))
+
+    def to(self, device: torch.device) -> "Grid":
+        return Grid(self.cells.to(device), self.mean.to(device), self.duration)
 
 
 class Block(nn.Module):
@@ -69,23 +79,25 @@ def measure(grid: Grid, spans: Cells, components: int) -> tuple[Tensor, Tensor]:
     products = products / spread[..., None]
     norms = products.diagonal(dim1=2, dim2=3)
     cells = torch.arange(count, device=device)
-    others = (cells + cells.new_tensor(NEIGHBOURS)[:, None]).clamp(0, count - 1)
+    others = (cells + torch.tensor(NEIGHBOURS).to(device, non_blocking=True)[:, None]).clamp(
+        0, count - 1
+    )
     distances = norms[:, :, None] + norms[..., others] - 2 * products[..., cells, others]
     changes = torch.cat([distances, norms[:, :, None], spread.expand_as(norms)[:, :, None]], 2)
 
-    starts, ends = torch.from_numpy(spans).to(device).T
+    starts, ends = torch.from_numpy(spans).to(device, non_blocking=True).T
     sums = functional.pad(products.cumsum(2).cumsum(3), (1, 0, 1, 0))
     block = sums[..., ends, ends] + sums[..., starts, starts] - 2 * sums[..., starts, ends]
     unusual = block / (ends - starts) ** 2
     running = functional.pad(norms.cumsum(2), (1, 0))
     varied = (running[..., ends] - running[..., starts]) / (ends - starts) - unusual
 
-    durations = grid.duration.cpu().numpy()[:, None]
+    durations = grid.duration[:, None]
 
     def placed(measures: Tensor, shares: Spans) -> Tensor:
         places = geometry(shares[:, 0] * durations, shares[:, 1] * durations, durations)
         logs = (measures.clamp(min=0) + 0.05).log().mT
-        return torch.cat([logs, torch.from_numpy(places).to(logs)], dim=-1)
+        return torch.cat([logs, torch.from_numpy(places).to(logs, non_blocking=True)], dim=-1)
 
     return (
         placed(changes.flatten(1, 2), equal_parts(1, count)),

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -31,7 +32,8 @@ def follow_dvc() -> None:
     if _STAGE not in os.environ:
         return
     dvc = next(p for p in psutil.Process().parents() if _STAGE not in p.environ())
-    threading.Thread(target=_end_with, args=[dvc.pid], daemon=True).start()
+    _end_with(dvc.pid)
+    os.register_at_fork(after_in_child=partial(_end_with, dvc.pid))  # a pool's workers too
     if "LOCAL_RANK" in os.environ:  # the process that started torchrun has done the rest
         return
     for mark in list(paths.CHECKPOINTS.glob(f"*/*/*/{_FINISHED}")):
@@ -78,8 +80,11 @@ def _wait_for(pid: int) -> None:
 
 
 def _end_with(pid: int) -> None:
-    _wait_for(pid)
-    os._exit(1)
+    def watch() -> None:
+        _wait_for(pid)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _copy(source: Path, target: Path) -> None:

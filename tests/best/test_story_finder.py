@@ -61,7 +61,7 @@ def test_worth_by_hand():
 
 def test_measures_equal_their_definitions():
     cells = torch.randn(1, 9, 5, generator=torch.Generator().manual_seed(0))
-    grid = Grid(cells, torch.zeros(1, 5), torch.tensor([30.0]))
+    grid = Grid(cells, torch.zeros(1, 5), np.array([30.0]))
     changes, outlines = (x[0].exp() - 0.05 for x in measure(grid, np.array([[2, 7]]), 5))
     x = cells[0] / cells.square().mean().sqrt()
     assert changes[3, NEIGHBOURS.index(2)].item() == pytest.approx(

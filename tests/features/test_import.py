@@ -184,3 +184,13 @@ def test_an_import_holds_one_video_at_a_time(tmp_path, configure):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / "store/rgb/rows.f32").stat().st_size / 4
+
+
+def test_pooling_averages_rows_and_makes_another_family(tmp_path, configure):
+    for name in "ab":
+        np.save(tmp_path / f"{name}.npy", ROWS)
+    streams = build(tmp_path, configure(streams={"x": imported(), "y": imported(pool=8)})).streams
+    # Rows 0-7, 8-15 and 16-19 of a ramp have the values of their middles.
+    np.testing.assert_allclose(streams["y"]["a"].rows[:, 0], [11.5, 35.5, 53.5])
+    assert streams["y"]["a"].stride == 8
+    assert streams["x"].source.family != streams["y"].source.family
