@@ -9,7 +9,11 @@ import typer
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or a project.")],
     profile: Annotated[
-        str, typer.Option(metavar="NAME", help="demo, tiny, uca, activitynet, youcook2 or videos.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="demo, tiny, videos, uca, activitynet, activitynet-c3d or youcook2.",
+        ),
     ] = "demo",
     data: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The folder that holds the profile's data.")
