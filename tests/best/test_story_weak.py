@@ -79,11 +79,13 @@ def make_project(make_videos, settings):
         short = {"train": {"epochs": 2, "batch_size": 8, "lr": 0.01}}
         data = {"name": "", "synthetic": True, "root": ".", "heldout": 0.2, "word_vectors": None}
         parts = {"proposer": "finder/weak", "captioner": "teller/weak"}
+        rgb = {"kind": "imported", "files": "{id}.npy", "family": "unread"}
         values = {
             "seed": 0,
             "distributed": {"processes": 1, "machines": 1},
             "trial": {"steps": None, "val_videos": None, "taught_videos": None},
             "data": data | {"train": ["train.json"], "val": ["val.json"]},
+            "extract": {"streams": {"rgb": rgb | {"width": 1, "normalize": False}}},
             "align": {"weak": settings["align"]},
             **{
                 k: {"settings": settings[k] | short, "models": models} for k in ("finder", "teller")
