@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from eventcap import cli
+
 UNPACK = Path(__file__).resolve().parents[2] / "shared" / "data" / "unpack"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -29,3 +31,19 @@ def real_data(tmp_path_factory):
         return root / name
 
     return unpack
+
+
+@pytest.fixture
+def run_cli(monkeypatch, capsys, tmp_path):
+    """Run `eventcap` in an empty folder, and give its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["eventcap", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        out, err = capsys.readouterr()
+        code = ended.value.code
+        return (1, out, err + code) if isinstance(code, str) else (code, out, err)
+
+    return run

@@ -1,6 +1,5 @@
 import contextlib
 import json
-import sys
 
 import av
 import numpy as np
@@ -10,7 +9,6 @@ from ruamel.yaml import YAML
 import stages.bundle
 import stages.extract
 from benchmarks.caption import untrained_parts
-from eventcap import cli
 from eventcap.data.annotations import write_annotations
 from eventcap.data.store import FeatureStore
 from eventcap.data.video import Event, Video
@@ -97,19 +95,8 @@ def project(tmp_path_factory, write_video, in_project):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """`eventcap caption ...` in an empty folder: its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["eventcap", "caption", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        out, err = capsys.readouterr()
-        code = ended.value.code
-        return (1, out, err + code) if isinstance(code, str) else (code, out, err)
-
-    return run
+def command(run_cli):
+    return lambda *arguments: run_cli("caption", *arguments)
 
 
 @pytest.fixture

@@ -1,27 +1,13 @@
-import sys
-
 import av
 import numpy as np
 import pytest
 
-from eventcap import cli
 from stages.common import params
 
 
 @pytest.fixture
-def eventcap(monkeypatch, capsys, tmp_path):
-    """Run the command in an empty folder, and give its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["eventcap", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        out, err = capsys.readouterr()
-        code = ended.value.code
-        return (1, out, err + code) if isinstance(code, str) else (code, out, err)
-
-    return run
+def eventcap(run_cli):
+    return lambda line: run_cli(*line.split())
 
 
 @pytest.fixture
