@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from eventcap.core.device import default_device, has_fast_bfloat16
+from eventcap.core.device import default_device, resolve_precision
 from eventcap.data.store import Rows
 from eventcap.features.windows import Batch, Framing, Sampling
 
@@ -39,9 +39,7 @@ class Backbone:
 
     def __post_init__(self) -> None:
         self.device = default_device()
-        fast = self.precision == "auto" and has_fast_bfloat16(self.device)
-        half = fast or self.precision == "bfloat16"
-        self.dtype = torch.bfloat16 if half else torch.float32
+        self.dtype = resolve_precision(self.precision, self.device)
         _fold_batch_norms(self.network.eval().requires_grad_(False))
         self.network.to(self.device, self.dtype)
         layouts = {4: torch.channels_last, 5: torch.channels_last_3d}

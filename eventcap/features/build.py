@@ -13,7 +13,7 @@ from eventcap.data.annotations import write_annotations
 from eventcap.data.store import SPEECH, Track, write_stream
 from eventcap.data.subtitles import read_subtitles
 from eventcap.data.video import Video, bare_id
-from eventcap.features.config import HUB, SEED, ExtractConfig
+from eventcap.features.config import HUB, SEED, URLS, ExtractConfig
 from eventcap.features.imported import ImportedFeatures, common_lengths
 from eventcap.features.inputs import VideoFolder, find_file
 
@@ -177,7 +177,7 @@ def missing_inputs(root: Path, videos: Iterable[Video], config: ExtractConfig) -
     if config.speech and not any(find_file(root, config.speech, i) for i in ids):
         lines.append(f"{root / config.speech[0]}: no video has subtitles")
     for name, extracted in config.extracted.items():
-        local = not extracted.weights.startswith((SEED, HUB, "https://", "http://"))
+        local = not extracted.weights.startswith((SEED, HUB, *URLS))
         if local and not Path(extracted.weights).expanduser().exists():
             lines.append(f"{extracted.weights}: no such weights for the stream {name}")
     return lines

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from eventcap.core.config import Config, InRoot, Name, Share
 
 SEED = "seed:"
+URLS = ("https://", "http://")
 HUB = "hf://"
+HUB_NAME = re.compile(r"hf://(?P<repo>[\w.-]+/[\w.-]+)(@(?P<revision>[^/]+))?(/(?P<file>.+))?")
 
 
 def _names_a_video(pattern: str) -> str:
@@ -20,9 +22,7 @@ def _names_a_video(pattern: str) -> str:
 def _well_formed(weights: str) -> str:
     if weights.startswith(SEED) and not re.fullmatch(r"seed:\d{1,18}", weights):
         raise ValueError(f"{weights!r}: write random weights as seed:NUMBER")
-    if weights.startswith(HUB) and not re.fullmatch(
-        r"hf://[\w.-]+/[\w.-]+(@[^/]+)?(/.+)?", weights
-    ):
+    if weights.startswith(HUB) and not HUB_NAME.fullmatch(weights):
         raise ValueError(f"{weights!r}: write a model of the hub as hf://OWNER/NAME[@REVISION]")
     return weights
 
@@ -32,6 +32,7 @@ Weights = Annotated[str, Field(min_length=1), AfterValidator(_well_formed)]
 Side = Annotated[int, Field(ge=16, le=1024)]
 Frames = Annotated[int, Field(ge=1, le=1024)]
 FrameRate = Annotated[float, Field(gt=0, le=240)]
+Precision = Literal["auto", "float32", "bfloat16"]
 Pooling = Literal["mean", "max"]
 
 
@@ -61,7 +62,7 @@ class ImportedStream(Config):
 
 class _Extracted(Config):
     weights: Weights
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
     pca: PositiveInt | None = None
     normalize: bool
 

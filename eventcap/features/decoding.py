@@ -69,15 +69,15 @@ class VideoFile:
         streams = [s for s in container.streams.video if not s.disposition & cover]
         if not streams or streams[0].codec_context is None:
             raise EventcapError(f"{path}: holds no video stream that can be decoded")
-        self.path, self.container, self._stream = path, container, streams[0]
-        codec = self._stream.codec_context
+        self.path, self.container, self.stream = path, container, streams[0]
+        codec = self.stream.codec_context
         if codec.width * codec.height > MAX_PIXELS:
             raise EventcapError(f"{path}: {codec.width}x{codec.height} is over the limit of 8192²")
         codec.options = {"max_pixels": str(MAX_PIXELS)}
         codec.thread_type = "AUTO"
         codec.thread_count = 0 if codec.width * codec.height >= _THREADED_PIXELS else 1
-        self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)
-        self._tick = float(self._stream.time_base or 0)
+        self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 25)
+        self._tick = float(self.stream.time_base or 0)
         self._origin: int | None = None
         self.scaler = Scaler()
         self.duration = self._measure()
@@ -85,10 +85,10 @@ class VideoFile:
             raise EventcapError(f"{path}: longer than the limit of {MAX_SECONDS // 3600} hours")
 
     def _measure(self) -> float:
-        if self._stream.duration:
+        if self.stream.duration:
             # Of a cut AVI file, FFmpeg gives the length that is left, and the frames it once had.
-            ticks = self._stream.frames if self.container.format.name == "avi" else 0
-            return max(self._stream.duration, ticks) * self._tick
+            ticks = self.stream.frames if self.container.format.name == "avi" else 0
+            return max(self.stream.duration, ticks) * self._tick
         # Matroska gives only the length of its longest stream, and a live recording none.
         first, last, file_end = np.inf, 0.0, 0.0
         for packet in self.container.demux():
@@ -96,7 +96,7 @@ class VideoFile:
                 start = float(packet.pts * packet.time_base)
                 length = float((packet.duration or 0) * packet.time_base)
                 file_end = max(file_end, start + length)
-                if packet.stream is self._stream:
+                if packet.stream is self.stream:
                     first, last = min(first, start), max(last, start + (length or 1 / self.rate))
         if last <= first:
             raise EventcapError(f"{self.path}: holds no frames")
@@ -113,7 +113,7 @@ class VideoFile:
         # AVI has no presentation times: those that FFmpeg makes up are in decoding order.
         by_dts = self.container.format.name == "avi"
         shown, start = None, -1 / self.rate
-        for frame in self.container.decode(self._stream):
+        for frame in self.container.decode(self.stream):
             stamp = frame.dts if by_dts else frame.pts
             if self._origin is None:
                 self._origin, self.scaler = stamp or 0, self._scaler_for(frame)
@@ -133,7 +133,7 @@ class VideoFile:
         yield shown, min(end, max(self.duration, start + 1 / self.rate))
 
     def _scaler_for(self, frame: av.VideoFrame) -> Scaler:
-        aspect = float(self._stream.sample_aspect_ratio or 1)
+        aspect = float(self.stream.sample_aspect_ratio or 1)
         display = frame.side_data.get("DISPLAYMATRIX")
         if display is None:
             return Scaler(aspect)
@@ -148,7 +148,7 @@ class VideoFile:
             target = min(time, self.duration) - 1  # a keyframe may be shown after it is decoded
             if indexed and target > until + _SEEK_SECONDS:
                 stamp = (self._origin or 0) + int(target / self._tick)
-                self.container.seek(stamp, stream=self._stream)
+                self.container.seek(stamp, stream=self.stream)
                 frames = self.frames()
             while until <= time + TIME_TOLERANCE and (following := next(frames, None)):
                 frame, until = following

@@ -4,20 +4,18 @@ X-CLIP is a video model. A frame's row is its embedding of a clip in which that 
 """
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from eventcap.core.errors import EventcapError, some
+from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_json, write_json
 from eventcap.features.backbone import Backbone, pool
 from eventcap.features.config import SEED, ImageStream, SmallResNet
+from eventcap.features.pretrained import load_pretrained, quiet_transformers
 from eventcap.features.vision_tower import speed_up
 from eventcap.features.weights import WEIGHTS_FILE, seeded
 from eventcap.features.windows import Framing, Sampling
@@ -29,7 +27,7 @@ MODEL_FILES = ["config.json", _PREPROCESSOR, WEIGHTS_FILE]
 class _ResNet(nn.Module):
     def __init__(self, folder: Path, pooling: str) -> None:
         super().__init__()
-        self.model, self.pooling = _pretrained(transformers.ResNetModel, folder), pooling
+        self.model, self.pooling = load_pretrained(transformers.ResNetModel, folder), pooling
 
     def forward(self, clips: Tensor) -> Tensor:
         return pool(self.model(clips[:, :, 0]).last_hidden_state, self.pooling)
@@ -38,7 +36,7 @@ class _ResNet(nn.Module):
 class _Siglip(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.model = _pretrained(transformers.SiglipVisionModel, folder)
+        self.model = load_pretrained(transformers.SiglipVisionModel, folder)
         self.model.use_head = False
         speed_up(self.model)
 
@@ -52,7 +50,7 @@ class _Siglip(nn.Module):
 class _Clip(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        model = _pretrained(transformers.CLIPModel, folder)
+        model = load_pretrained(transformers.CLIPModel, folder)
         self.vision, self.projection = model.vision_model, model.visual_projection
 
     def forward(self, clips: Tensor) -> Tensor:
@@ -62,7 +60,7 @@ class _Clip(nn.Module):
 class _XClip(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        model = _pretrained(transformers.XCLIPModel, folder)
+        model = load_pretrained(transformers.XCLIPModel, folder)
         self.vision, self.projection = model.vision_model, model.visual_projection
         self.integration, self.frames = model.mit, model.config.vision_config.num_frames
         # Equal frames send each other equal messages, so one of them can stand for all.
@@ -123,31 +121,3 @@ def _save_small_resnet(network: SmallResNet, folder: Path) -> None:
         transformers.ResNetModel(config).save_pretrained(folder)
     settings = {"size": network.size, "image_mean": [0.5] * 3, "image_std": [0.25] * 3}
     write_json(folder / _PREPROCESSOR, settings)
-
-
-def _pretrained(kind: Any, folder: Path) -> Any:
-    try:
-        with quiet_transformers():
-            model, report = kind.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
-            )
-    except (OSError, RuntimeError, SafetensorError) as error:
-        raise EventcapError(f"{folder}: cannot load it: {str(error).splitlines()[0]}") from None
-    if missing := sorted(key for key in report["missing_keys"] if "num_batches" not in key):
-        raise EventcapError(f"{folder / WEIGHTS_FILE}: lacks {some(missing)}")
-    return model
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """transformers would list the text tower's weights as unused, under a progress bar."""
-    logging = transformers.logging
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()

@@ -16,7 +16,7 @@ from eventcap.data.store import Source
 from eventcap.features import clip_backbones
 from eventcap.features.backbone import Backbone
 from eventcap.features.config import HUB, AnyStream, ExtractedStream, ImageStream, ImportedStream
-from eventcap.features.weights import WEIGHTS_FILE, fetch, from_hub
+from eventcap.features.weights import WEIGHTS_FILE, fetch, from_hub, hub_folder
 
 _SAVED_HERE = "."
 
@@ -56,8 +56,8 @@ def load_backbone(stream: ExtractedStream, folder: Path) -> Backbone:
         return clip_backbones.load(stream, checkpoint)
     from eventcap.features import image_backbones
 
-    for name in image_backbones.MODEL_FILES if on_hub else ():
-        folder = from_hub(stream.weights, name)[0].parent
+    if on_hub:
+        folder, _ = hub_folder(stream.weights, image_backbones.MODEL_FILES)
     return image_backbones.load(stream, folder)
 
 

@@ -1,9 +1,8 @@
 """Where weights come from: a path, a URL, the hub or a seed."""
 
 import hashlib
-import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
@@ -15,12 +14,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from eventcap.core.errors import EventcapError
-from eventcap.features.config import HUB, SEED
+from eventcap.features.config import HUB, HUB_NAME, SEED, URLS
 
 WEIGHTS_FILE = "model.safetensors"
 
 _UNREADABLE = (SafetensorError, UnpicklingError, RuntimeError, EOFError, ValueError, LookupError)
-_HUB_NAME = re.compile(r"hf://(?P<repo>[^/]+/[^/@]+)(?:@(?P<revision>[^/]+))?(?:/(?P<file>.+))?")
 
 
 @contextmanager
@@ -34,7 +32,7 @@ def from_hub(weights: str, default_file: str = WEIGHTS_FILE) -> tuple[Path, str]
     """A file of a hub model, and the model's name pinned to the revision that it came from."""
     from huggingface_hub import hf_hub_download
 
-    name = _HUB_NAME.fullmatch(weights)
+    name = HUB_NAME.fullmatch(weights)
     assert name, "the config checks the form"
     file = name["file"] or default_file
     try:
@@ -46,11 +44,18 @@ def from_hub(weights: str, default_file: str = WEIGHTS_FILE) -> tuple[Path, str]
     return path, f"{HUB}{name['repo']}@{commit}" + (f"/{file}" if name["file"] else "")
 
 
+def hub_folder(weights: str, files: Sequence[str]) -> tuple[Path, str]:
+    """A folder with `files`, all of one revision, and the model's name pinned to it."""
+    for file in files:
+        path, weights = from_hub(weights, file)
+    return path.parent, weights
+
+
 def fetch(weights: str) -> Path:
     """The checkpoint file that a path, a URL or a name on the hub stands for."""
     if weights.startswith(HUB):
         return from_hub(weights)[0]
-    if not weights.startswith(("https://", "http://")):
+    if not weights.startswith(URLS):
         path = Path(weights).expanduser()
         return path / WEIGHTS_FILE if path.is_dir() else path
     name = hashlib.sha256(weights.encode()).hexdigest()[:16] + Path(weights.split("?")[0]).suffix

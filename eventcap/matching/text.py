@@ -93,33 +93,24 @@ def _encode(path: Path, sentences: list[str], config: TextConfig) -> _Index:
 
 
 def _load(config: TextConfig) -> tuple[Any, Any, TextConfig]:
-    import torch
     import transformers
-    from safetensors import SafetensorError
 
-    from eventcap.core.device import default_device, has_fast_bfloat16
-    from eventcap.features.weights import from_hub
+    from eventcap.core.device import default_device, resolve_precision
+    from eventcap.features.pretrained import load_pretrained, loading
+    from eventcap.features.weights import hub_folder
 
     if missing := config.missing():
         raise EventcapError(missing[0])
     weights = str(config.weights)
     folder, device = Path(weights).expanduser(), default_device()
-    for name in MODEL_FILES if weights.startswith(HUB) else ():
-        file, weights = from_hub(weights, name)
-        folder = file.parent
-    transformers.logging.set_verbosity_error()  # or it lists the unused pretraining heads
-    transformers.logging.disable_progress_bar()
-    dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
-    try:
-        model = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False, dtype=dtype
-        )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise EventcapError(f"{folder}: cannot load it: {str(error).splitlines()[0]}") from None
+    if weights.startswith(HUB):
+        folder, weights = hub_folder(weights, MODEL_FILES)
+    dtype = resolve_precision("auto", device)
+    model = load_pretrained(transformers.AutoModel, folder, dtype, unused="pooler")
     if config.layers > model.config.num_hidden_layers:
         raise EventcapError(f"{config.weights}: has fewer than {config.layers} layers")
-    file = folder / "tokenizer.json"
-    tokenizer = transformers.TokenizersBackend(tokenizer_file=str(file)).backend_tokenizer
+    with loading(file := folder / "tokenizer.json"):
+        tokenizer = transformers.TokenizersBackend(tokenizer_file=str(file)).backend_tokenizer
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(model.config.max_position_embeddings, 512))
     return model.to(device).eval(), tokenizer, config.model_copy(update={"weights": weights})

@@ -1,15 +1,13 @@
 """Browsers play few formats. A video in any other gets a copy in H.264 and AAC."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.container import InputContainer
 
 from eventcap.core.files import atomic
-from eventcap.features.decoding import open_video
+from eventcap.features.decoding import VideoFile, open_video
 
 MAX_SIDE = 1280
 _MP4 = ({"h264"}, {"aac", "mp3"})
@@ -20,8 +18,8 @@ _TICK = Fraction(1, 90_000)
 
 def browsers_play(path: Path) -> bool:
     pictures, sounds = _CODECS.get(path.suffix.lower(), (set(), set()))
-    with _open_streams(path) as container:
-        video = container.streams.video[0].codec_context
+    with open_video(path) as file:
+        container, video = file.container, file.stream.codec_context
         audio = [stream.codec_context for stream in container.streams.audio[:1]]
         return (
             container.format.name.startswith(("mov", "matroska"))
@@ -36,14 +34,14 @@ def write_playable(path: Path, copy: Path) -> None:
     with (
         atomic(copy) as scratch,
         open_video(path) as video,
-        _open_streams(path) as source,
+        open_video(path) as source,  # read again, for its sound
         scratch.open("wb") as file,
         av.open(file, "w", "mp4") as out,
     ):
         rate = Fraction(video.rate).limit_denominator(1001)
         pictures = out.add_stream("libx264", rate, {"preset": "veryfast", "crf": "23"})
         pictures.codec_context.time_base = _TICK
-        heard = any(stream.codec_context for stream in source.streams.audio[:1])
+        heard = any(stream.codec_context for stream in source.container.streams.audio[:1])
         sound = out.add_stream("aac", _SAMPLE_RATE, layout="stereo") if heard else None
         samples = _samples(source) if heard else iter(())
         codec, start, last, sound_end = pictures.codec_context, 0.0, -1, 0.0
@@ -66,13 +64,13 @@ def write_playable(path: Path, copy: Path) -> None:
             out.mux(sound.encode())
 
 
-def _samples(source: InputContainer) -> Iterator[av.AudioFrame]:
+def _samples(source: VideoFile) -> Iterator[av.AudioFrame]:
     """The sound from the first picture's time on, as one unbroken run of samples."""
-    video, audio = source.streams.video[0], source.streams.audio[0]
+    video, audio = source.stream, source.container.streams.audio[0]
     starts = [float((s.start_time or 0) * (s.time_base or 0)) for s in (audio, video)]
     position = round((starts[0] - starts[1]) * _SAMPLE_RATE)
     resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
-    for packet in source.demux(audio):
+    for packet in source.container.demux(audio):
         try:
             frames = packet.decode()
         except av.InvalidDataError:  # AVI files often begin or end with part of a packet
@@ -84,10 +82,3 @@ def _samples(source: InputContainer) -> Iterator[av.AudioFrame]:
                 if position >= 0:
                     yield piece
                 position += piece.samples
-
-
-@contextmanager
-def _open_streams(path: Path) -> Iterator[InputContainer]:
-    """Through `open_video`, which lets a file open no others and names it in every error."""
-    with open_video(path) as video:
-        yield video.container

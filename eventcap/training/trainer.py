@@ -15,7 +15,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 
-from eventcap.core.device import default_device, has_fast_bfloat16
+from eventcap.core.device import default_device, resolve_precision
 from eventcap.core.errors import EventcapError, needs_mmlab
 from eventcap.core.progress import console
 from eventcap.modeling.batching import Indices, shuffled_batches
@@ -84,7 +84,7 @@ def train(
             callbacks += [hooks.Curves(state, job.curves)] if job.curves else []
             callbacks += [hooks.Forecast(job, epochs.whole)] if job.trial_steps else []
             callbacks.append(hooks.Report(job, state, bar))
-        half = config.precision == "auto" and has_fast_bfloat16(device)
+        half = resolve_precision(config.precision, device) == torch.bfloat16
         _QuietRunner(
             model=_Objective(_Loss(model, loss), device, half, config.clip_norm),
             work_dir=work_dir,

@@ -1,11 +1,9 @@
 """Settings of zero-shot captioning. The defaults are what `eventcap caption` uses."""
 
-from typing import Literal
-
 from pydantic import Field, PositiveFloat
 
 from eventcap.core.config import Config
-from eventcap.features.config import FrameRate, Weights
+from eventcap.features.config import FrameRate, Precision, Weights
 
 ZERO_SHOT = "zero-shot"
 
@@ -21,4 +19,4 @@ class ZeroShotConfig(Config):
     frames: int = Field(default=3, ge=1, le=16)  # of each event, evenly spread
     prompt: str = "Provide a one-sentence caption for the provided video."
     max_tokens: int = Field(default=36, ge=4, le=512)
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"

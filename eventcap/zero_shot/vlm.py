@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import Tensor
 
-from eventcap.core.device import default_device, has_fast_bfloat16
+from eventcap.core.device import default_device, resolve_precision
 from eventcap.core.errors import EventcapError
 from eventcap.features.decoding import Picture
-from eventcap.features.image_backbones import quiet_transformers
+from eventcap.features.pretrained import load_pretrained, loading
 from eventcap.features.vision_tower import speed_up
 from eventcap.features.windows import Framing
 from eventcap.zero_shot.config import ZeroShotConfig
@@ -27,11 +26,10 @@ _IMAGE, _BORDER, _END = "<image>", "<fake_token_around_image>", "<end_of_utteran
 class Vlm:
     def __init__(self, config: ZeroShotConfig) -> None:
         self._config, self._device = config, default_device()
-        automatic = config.precision == "auto" and has_fast_bfloat16(self._device)
-        half = automatic or config.precision == "bfloat16"
-        self._model, self._tokenizer = _load(config.vlm, torch.bfloat16 if half else torch.float32)
+        dtype = resolve_precision(config.precision, self._device)
+        self._model, self._tokenizer = _load(config.vlm, dtype)
         self._model.to(self._device)
-        if half and self._device.type == "cpu":
+        if dtype == torch.bfloat16 and self._device.type == "cpu":
             speed_up(self._model.model.vision_model)
         side = self._model.config.vision_config.image_size
         self.framing = Framing(None, side, interpolation="LANCZOS")
@@ -76,22 +74,9 @@ def first_sentence(text: str) -> str:
 
 
 def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any]:
-    kind: Any = transformers.AutoModelForImageTextToText
-    try:
-        with quiet_transformers():
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.model_type not in ("smolvlm", "idefics3"):
-                raise EventcapError(f"{name}: a {config.model_type} model; use a SmolVLM")
-            model, report = kind.from_pretrained(
-                name,
-                dtype=dtype,
-                use_safetensors=True,
-                trust_remote_code=False,
-                output_loading_info=True,
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise EventcapError(f"{name}: cannot load it: {str(error).splitlines()[0]}") from None
-    if report["missing_keys"]:
-        raise EventcapError(f"{name}: its weights lack {min(report['missing_keys'])}")
-    return model, tokenizer
+    with loading(name):
+        kind = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+        if kind not in ("smolvlm", "idefics3"):
+            raise EventcapError(f"{name}: a {kind} model; use a SmolVLM")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    return load_pretrained(transformers.AutoModelForImageTextToText, name, dtype), tokenizer

@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.text import Vocabulary
@@ -148,3 +149,10 @@ def test_token_rows_are_berts_last_layers(tmp_path):
         layers = bert(**tokens, output_hidden_states=True).hidden_states
         expected = torch.cat([layers[2][0], layers[3][0]], dim=1).detach()
         np.testing.assert_allclose(texts[sentence], expected, atol=0.08)  # perhaps in bfloat16
+
+    weights = load_file(file := tmp_path / "bert/model.safetensors")
+    save_file({key: x for key, x in weights.items() if "pooler" not in key}, file)
+    write_texts(tmp_path / "text", sentences, config)  # RoBERTa comes without one
+    save_file({key: x for key, x in weights.items() if "layer.2" not in key}, file)
+    with pytest.raises(EventcapError, match=r"bert: its weights lack encoder\.layer\.2"):
+        write_texts(tmp_path / "text", sentences, config)
