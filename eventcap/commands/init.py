@@ -1,4 +1,4 @@
-"""eventcap init"""
+"""`eventcap init`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""eventcap sync"""
+"""`eventcap sync`."""
 
 from pathlib import Path
 
@@ -6,10 +6,10 @@ from pathlib import Path
 def sync() -> None:
     """Update each stage's code dependencies in dvc.yaml, after you change an import."""
     from eventcap.core.files import write_text
-    from eventcap.project.dependencies import read_dag, update_dependencies
+    from eventcap.project.dependencies import read_dag, update_dependencies, wrap_lists
     from eventcap.project.profiles import dump_yaml, round_trip_yaml
 
     path = Path("dvc.yaml")
     dag = read_dag(path, round_trip_yaml())
     update_dependencies(Path.cwd(), dag)
-    write_text(path, dump_yaml(dag, width=100))
+    write_text(path, wrap_lists(dump_yaml(dag)))

@@ -4,6 +4,8 @@ A dependency that dvc.yaml lacks gives stale results without a word, so none is 
 """
 
 import ast
+import re
+import textwrap
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -90,6 +92,16 @@ def update_dependencies(root: Path, dag: Any) -> None:
         if wanted != listed and not set(listed).issuperset(PACKAGES):
             listed.clear()
             listed.extend(wanted)
+
+
+def wrap_lists(text: str) -> str:
+    """Break long lines of `key: [a, b]` under their bracket. ruamel.yaml indents them unevenly."""
+
+    def wrapped(line: re.Match[str]) -> str:
+        rules: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+        return textwrap.fill(line[0], 100, subsequent_indent=" " * len(line[1]), **rules)
+
+    return re.sub(r"^( +(?:deps|params|outs): \[).*\]$", wrapped, text, flags=re.MULTILINE)
 
 
 def _module_files(root: Path, module: str) -> list[Path]:

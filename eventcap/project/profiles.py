@@ -21,10 +21,10 @@ BASE = "demo"
 DATA = "{data}"
 
 
-def round_trip_yaml(width: int = 4096) -> YAML:
+def round_trip_yaml() -> YAML:
     """Keeps comments and layout."""
     yaml = YAML()
-    yaml.width, yaml.preserve_quotes = width, True
+    yaml.width, yaml.preserve_quotes = 2**16, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
@@ -32,9 +32,9 @@ def round_trip_yaml(width: int = 4096) -> YAML:
     return yaml
 
 
-def dump_yaml(document: Any, width: int = 4096) -> str:
+def dump_yaml(document: Any) -> str:
     text = io.StringIO()
-    round_trip_yaml(width).dump(document, text)
+    round_trip_yaml().dump(document, text)
     return re.sub(r" +\n", "\n", text.getvalue())
 
 
