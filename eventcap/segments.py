@@ -26,6 +26,13 @@ def span_rows(start: float, end: float, duration: float, rows: int) -> slice:
     return slice(first, min(max(int(rows * end / duration), first + 1), rows))
 
 
+def thinned(first: int, end: int, max_rows: int) -> NDArray[np.intp]:
+    """The rows from `first` to before `end`, or `max_rows` of them evenly spread."""
+    if end - first <= max_rows:
+        return np.arange(first, end)
+    return first + (2 * np.arange(max_rows) + 1) * (end - first) // (2 * max_rows)
+
+
 def equal_parts(duration: float, count: int) -> Spans:
     edges = np.linspace(0, duration, count + 1)
     return np.stack([edges[:-1], edges[1:]], axis=1)

@@ -8,12 +8,13 @@ from eventcap.core.errors import EventcapError
 from eventcap.core.files import atomic
 from eventcap.data.store import FeatureStore
 from eventcap.data.submission import write_captions
-from eventcap.inference.windows import tidy
+from eventcap.inference.narrator import Narrator
 from eventcap.modeling.part import Part
 from eventcap.proposals.kinds import load_proposer
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import PARAMS, load_params
+from stages.common.provenance import training_data
 from stages.common.recipes import PartName
 from stages.common.trial import predicted_videos
 
@@ -41,6 +42,7 @@ def change(parts: list[Part], row: AblationRow, key: str) -> None:
 def main() -> None:
     store = FeatureStore(paths.FEATURES)
     footage = [store.footage(video) for video in predicted_videos(store)]
+    ids, trained_on = [video.id for video in footage], training_data(store)
     with atomic(paths.CAPTIONS / "ours" / "ablation") as scratch:
         scratch.mkdir()
         (scratch / ".keep").touch()
@@ -48,10 +50,8 @@ def main() -> None:
             proposer = load_proposer(paths.PARTS / row.proposer)
             captioner = load_captioner(paths.PARTS / row.captioner)
             change([proposer, captioner], row, f"ablation.{name}.changes")
-            # As `predict` does: each video's events are found alone, and their times are rounded.
-            spans = [proposer.find_events([video])[0] for video in footage]
-            stories = zip(footage, captioner.narrate(footage, spans), strict=True)
-            write_captions(scratch / f"{name}.json", {v.id: tidy(story) for v, story in stories})
+            stories = Narrator(proposer, captioner, trained_on).events(footage)
+            write_captions(scratch / f"{name}.json", dict(zip(ids, stories, strict=True)))
 
 
 if __name__ == "__main__":

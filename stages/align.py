@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from eventcap.core.files import atomic
-from eventcap.data.annotations import read_annotations, write_annotations
+from eventcap.data.annotations import write_annotations
 from eventcap.data.store import FeatureStore
 from eventcap.data.video import Video
 from eventcap.modeling.inputs import Inputs
@@ -11,15 +11,14 @@ from eventcap.story.alignment import AlignmentConfig, align
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import split_files
+from stages.common.splits import paragraph_files
 
 ALIGNED = Path("data/aligned")  # NAME/, laid out as the prepared events
 
 
 def main(name: str) -> None:
     config, store = load_params(f"align.{name}", AlignmentConfig), FeatureStore(paths.FEATURES)
-    sources = split_files(paths.PARAGRAPHS, "train") + split_files(paths.PARAGRAPHS, "heldout")
-    files = {path.name: [v for v in read_annotations(path) if v.id in store] for path in sources}
+    files = {file: [v for v in own if v.id in store] for file, own in paragraph_files().items()}
     told = [(store.footage(v), v.paragraph) for videos in files.values() for v in videos]
     inputs = Inputs.fit(config.inputs, store, [footage for footage, _ in told])
     events = iter(align(told, inputs, config))

@@ -12,13 +12,13 @@ from eventcap.data.submission import write_proposals
 from eventcap.data.video import Proposals
 from eventcap.modeling.linear import limit_kernel_cache
 from eventcap.proposals.anchor_training import AnchorConfig, build_proposer, train_anchors
-from eventcap.proposals.proposer import SelectionConfig, select_events
+from eventcap.proposals.proposer import SelectionConfig, distinct_timelines, select_events
 from eventcap.scoring.proposals import score_proposals
 from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_references, load_split
+from stages.common.splits import labelled, load_references, load_split
 from stages.common.trial import predicted_videos
 
 
@@ -31,12 +31,12 @@ def main(name: str) -> None:
     config = load_params("anchors.settings", AnchorConfig)
     captioner = paths.PARTS / load_params(f"anchors.models.{name}", AnchorEntry).captioner
     store = FeatureStore(paths.FEATURES)
-    # Further files mostly retell the same spans, and each distinct timeline is one example.
-    timelines = {(v.id, v.spans.tobytes()): v for v in load_split(paths.EVENTS, "train", store)}
-    videos, references = list(timelines.values()), load_references(paths.EVENTS, "heldout")
+    videos = load_split(paths.EVENTS, "train", store)
+    footage, spans = zip(*distinct_timelines(labelled(videos, store)), strict=True)
+    references = load_references(paths.EVENTS, "heldout")
     heldout = bare([load_split(paths.EVENTS, "heldout", store)])
     with training_job(f"anchors/{name}", captioner, paths.EVENTS, paths.FEATURES) as job:
-        model = build_proposer(Transformer.load(captioner), videos, config)
+        model = build_proposer(Transformer.load(captioner), spans, config)
         encoded = model.encode([store.footage(video) for video in heldout])
 
         def f1(found: list[Proposals], selection: SelectionConfig | None = None) -> float:
@@ -46,7 +46,6 @@ def main(name: str) -> None:
             by_id = {video.id: own for video, own in zip(heldout, found, strict=True)}
             return score_proposals(by_id, references, recall=None).metrics()["f1"]
 
-        footage, spans = [store.footage(v) for v in videos], [v.spans for v in videos]
         train_anchors(
             model, footage, spans, config.train, job, lambda: f1(model.propose_encoded(encoded))
         )

@@ -1,14 +1,14 @@
 """Put a recipe's trained parts, and what made their features, into one portable folder."""
 
-from eventcap.bundle import TrainingData, write_bundle
+from eventcap.bundle import write_bundle
 from eventcap.core.errors import EventcapError
 from eventcap.data.store import FeatureStore
 from eventcap.features.config import ExtractConfig
 from stages.common import paths
 from stages.common.main import run
 from stages.common.params import PARAMS, load_params
+from stages.common.provenance import training_data
 from stages.common.recipes import RecipeConfig
-from stages.common.splits import load_split
 
 
 def main(name: str) -> None:
@@ -16,14 +16,9 @@ def main(name: str) -> None:
     if folder == paths.PARTS:
         raise EventcapError(f"{PARAMS}: recipes.{name}: {folder} holds the parts; rename it")
     store = FeatureStore(paths.FEATURES)
-    trained_on = TrainingData.of(
-        load_params("data.name", str),
-        load_params("data.synthetic", bool),
-        [video.duration for video in load_split(paths.VIDEOS, "train", store)],
-    )
     proposer, captioner = paths.PARTS / recipe.proposer, paths.PARTS / recipe.captioner
     layout = load_params("extract", ExtractConfig)
-    write_bundle(folder, name, proposer, captioner, store, layout, trained_on)
+    write_bundle(folder, name, proposer, captioner, store, layout, training_data(store))
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def fit(
         model = Transformer(spec, Inputs.fit(entry.inputs, store, footage, descriptor))
         if vectors:
             model.use_word_vectors(vectors)
-        captioned = zip(footage, (video.events for video in videos), strict=True)
+        captioned = [(seen, video.events) for seen, video in zip(footage, videos, strict=True)]
         judge = heldout_meteor if settings.early_stop == "meteor" else heldout_likelihood
         score = judge(model, store)
         train_captioner(model, captioned, settings.smoothing, settings.train, job, score)
@@ -80,7 +80,7 @@ def fit(
 
 def heldout_likelihood(model: Transformer, store: FeatureStore) -> Callable[[], float]:
     videos = load_split(paths.EVENTS, "heldout", store)
-    return Sentences(model, ((store.footage(v), v.events) for v in videos)).log_likelihood
+    return Sentences(model, [(store.footage(v), v.events) for v in videos]).log_likelihood
 
 
 def heldout_meteor(model: Transformer, store: FeatureStore) -> Callable[[], float]:

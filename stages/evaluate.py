@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from eventcap.core.files import write_json
 from eventcap.data.video import Event, Video
 from eventcap.reporting.evaluation import EvaluateConfig, Evaluation, Rows, headlines
 from eventcap.reporting.results import save_results
-from eventcap.scoring.scripts import script_mark
 from eventcap.segments import equal_parts
 from stages.common import paths
+from stages.common.headlines import write_headlines
 from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_split, scored_references
@@ -55,9 +54,7 @@ def main(paper: str) -> None:
     save_results(paths.DETAILS / paper, results)
     if paper == "ours":  # a recipe has a headline file of its own
         results = {name: views for name, views in results.items() if name not in entries("recipes")}
-    label = {"data": "synthetic"} if load_params("data.synthetic", bool) else {}
-    label |= script_mark(references)
-    write_json(paths.HEADLINES / f"{paper}.json", label | headlines(results, HEADLINES[paper]))
+    write_headlines(paper, headlines(results, HEADLINES[paper]), references)
 
 
 if __name__ == "__main__":

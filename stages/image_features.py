@@ -1,6 +1,5 @@
 """Pass captioned images through the backbone of the videos' frames, and the text encoder."""
 
-from pydantic import NonNegativeInt
 from safetensors.numpy import save_file
 
 from eventcap.core.files import atomic, write_json
@@ -10,14 +9,14 @@ from eventcap.features.extractor import Extractor
 from eventcap.matching.text import TextConfig, write_texts
 from stages.common import paths
 from stages.common.main import run
-from stages.common.params import load_params
+from stages.common.params import load_params, load_seed
 from stages.weak.paths import IMAGES
 
 
 def main(name: str) -> None:
     config = load_params(f"image_features.{name}", ImageSet)
     encoder = load_params("text_features", TextConfig)
-    captions = config.sample(load_params("seed", NonNegativeInt))
+    captions = config.sample(load_seed())
     source = FeatureStore(paths.FEATURES).stream(config.stream).folder / "source"
     extractor = Extractor.from_sources({config.stream: source})
     rows = extractor.embed_images(config.stream, list(captions))

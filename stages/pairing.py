@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt
 from eventcap.core.config import Config, Name
 from eventcap.core.files import atomic, write_json
 from eventcap.core.progress import progress
-from eventcap.data.annotations import read_annotations, write_annotations
+from eventcap.data.annotations import write_annotations
 from eventcap.data.store import FeatureStore
 from eventcap.data.video import Video, bare_id
 from eventcap.matching.coot import Matcher
@@ -21,7 +21,7 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import split_files
+from stages.common.splits import paragraph_files
 from stages.weak.paths import GATES, PAIRS, TEXT
 from stages.weak.proposers import publish, pupils_of
 from stages.weak.students import Course
@@ -59,9 +59,8 @@ def main(name: str) -> None:
     config = load_params(f"pairing.{name}", PairingConfig)
     course, store = Course.of(config.student), FeatureStore(paths.FEATURES)
     parts = paths.PARTS / "student" / config.student, paths.PARTS / config.matcher
-    sources = split_files(paths.PARAGRAPHS, "train") + split_files(paths.PARAGRAPHS, "heldout")
     taught = {bare_id(video.id) for split in pupils_of(store) for video in split}
-    files = {p.name: [v for v in read_annotations(p) if bare_id(v.id) in taught] for p in sources}
+    files = {f: [v for v in own if bare_id(v.id) in taught] for f, own in paragraph_files().items()}
     inputs = paths.VIDEOS, paths.PARAGRAPHS, paths.FEATURES, TEXT, *parts, *course.lessons.values()
     with training_job(f"pairing/{name}", *inputs) as job:
         proposer, matcher = Bmn.load(parts[0]), Matcher.load(parts[1])

@@ -8,8 +8,9 @@ from eventcap.scoring.blind import BlindCaptions, BlindProposals
 from eventcap.scoring.proposals import score_proposals
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.scorer import Scorer
-from eventcap.scoring.scripts import script_mark
+from eventcap.scoring.scripts import reference_notes
 from stages.common import paths
+from stages.common.headlines import write_headlines
 from stages.common.main import run
 from stages.common.params import load_params
 from stages.common.splits import load_split, scored_references
@@ -44,11 +45,9 @@ def main(name: str) -> None:
             others["blind_proposals"] = score_proposals(parts, references, protocol, recall=None)
     summaries = {key: other.summary() for key, other in others.items()}
     write_json(paths.METRICS / f"{name}.json", scores.summary() | data | summaries)
-    headline = {key: round(scores.metrics()[key], 2) for key in HEADLINE}
-    if script_mark(references):
-        headline["chrf"] = round(scores.metrics()["chrf"], 2)
-    mark = ({"data": "synthetic"} if synthetic else {}) | script_mark(references)
-    write_json(paths.HEADLINES / f"{name}.json", mark | {name: headline})
+    listed = [*HEADLINE, "chrf"] if reference_notes(references) else HEADLINE
+    headline = {key: round(scores.metrics()[key], 2) for key in listed}
+    write_headlines(name, {name: headline}, references)
     for label, own in ({"selected events": scores} | others).items():
         figures = [f"{key} {value:.2f}" for key, value in own.metrics().items() if key in headline]
         console.print(f"{name}, {label.replace('_', ' ')}:".ljust(36), "  ".join(figures))

@@ -9,7 +9,7 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_split
+from stages.common.splits import labelled, load_split
 from stages.weak.paths import LESSONS, TEACHER_SETS
 from stages.weak.proposers import BmnSettings, footage_of, publish, pupils_of
 
@@ -18,8 +18,8 @@ def main(name: str) -> None:
     settings, config = load_params("bmn", BmnSettings), load_params("teacher.train", TrainConfig)
     folder = TEACHER_SETS / name
     own, target = FeatureStore(folder / "features"), FeatureStore(paths.FEATURES)
-    training = [(own.footage(v), v.spans) for v in load_split(folder, "train", own)]
-    heldout = [(own.footage(v), v.spans) for v in load_split(folder, "heldout", own)]
+    training = labelled(load_split(folder, "train", own), own)
+    heldout = labelled(load_split(folder, "heldout", own), own)
     with training_job(f"teacher/{name}", folder) as job:
         model = settings.build(own, [video for video, _ in training])
         train_bmn(model, training, heldout, config, job)

@@ -1,12 +1,13 @@
 """Teacher-forced training, for any captioner."""
 
 import math
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from eventcap.captioning.captioner import ROWS_A_BATCH, Captioner, Segment
@@ -19,7 +20,7 @@ from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History
 from eventcap.training.trainer import COUNT, Examples, Losses, to_device, train
 
-Captioned = Iterable[tuple[Footage, Iterable[Event]]]
+Captioned = Sequence[tuple[Footage, Sequence[Event]]]
 
 
 class Batch(NamedTuple):
@@ -27,6 +28,12 @@ class Batch(NamedTuple):
     tokens: Tensor  # B,L
     places: Tensor  # where in the flattened B*L a word is to be predicted
     targets: Tensor
+
+    @classmethod
+    def of(cls, sources: list[Padded], tokens: Tensor, following: Tensor) -> "Batch":
+        """`following` (B,L) is the token after each of `tokens`, or padding."""
+        places = (following.flatten() != PAD).nonzero()[:, 0]
+        return cls(sources, tokens, places, following.flatten()[places])
 
 
 class Sentences:
@@ -39,24 +46,22 @@ class Sentences:
             for event in events:
                 self.segments.append(Segment(view, (event.start, event.end)))
                 self.tokens.append(np.array([START, *model.vocabulary.encode(event.sentence), END]))
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int_]:
+        """Each sentence's rows and tokens."""
         pairs = zip(self.segments, self.tokens, strict=True)
-        self.lengths = np.array([(segment.length, len(tokens)) for segment, tokens in pairs])
+        return np.array([(segment.length, len(tokens)) for segment, tokens in pairs]).reshape(-1, 2)
 
     def collate(self, indices: Indices, rng: np.random.Generator | None = None) -> Batch:
-        tokens = Padded.of([self.tokens[index] for index in indices]).values
-        targets = tokens[:, 1:].flatten()
-        places = (targets != PAD).nonzero()[:, 0]
         sources = self.model.sources([self.segments[index] for index in indices])
+        tokens = Padded.of([self.tokens[index] for index in indices]).values
         read = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)  # nothing follows an end
-        return Batch(sources, read, places, targets[places])
+        return Batch.of(sources, read, tokens[:, 1:])
 
     def log_likelihood(self) -> float:
-        """The mean over tokens."""
-        total = 0.0
-        for indices in sorted_batches(self.lengths.sum(axis=1), ROWS_A_BATCH):
-            batch = to_device(self.collate(indices), self.model.device)
-            total -= caption_loss(self.model, 0, batch)["loss"].item() * len(batch.targets)
-        return total / (self.lengths[:, 1] - 1).sum()
+        batches = sorted_batches(self.lengths.sum(axis=1), ROWS_A_BATCH)
+        return log_likelihood(self.model, map(self.collate, batches))
 
 
 def smoothed_divergence(logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
@@ -95,6 +100,15 @@ def caption_loss(model: Captioner, smoothing: float, batch: Batch) -> Losses:
     return {"loss": loss, COUNT: loss.new_full((), len(batch.targets))}
 
 
+def log_likelihood(model: Captioner, batches: Iterable[Batch]) -> float:
+    """The mean over tokens."""
+    total, count = 0.0, 0
+    for batch in batches:
+        loss = caption_loss(model, 0, to_device(batch, model.device))["loss"].item()
+        total, count = total - loss * len(batch.targets), count + len(batch.targets)
+    return total / count
+
+
 def train_captioner(
     model: Captioner,
     captioned: Captioned,
@@ -105,7 +119,7 @@ def train_captioner(
 ) -> History:
     sentences = Sentences(model, captioned)
     # A row costs several times what a token does, so tokens only break ties.
-    rows, tokens = sentences.lengths.reshape(-1, 2).T
+    rows, tokens = sentences.lengths.T
     examples = Examples(rows * tokens.max(initial=0) + tokens, sentences.collate)
     loss = partial(caption_loss, model, smoothing)
     return train(model, loss, examples, config, job, heldout_score)

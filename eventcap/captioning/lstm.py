@@ -19,9 +19,9 @@ from eventcap.captioning.captioner import Captioner, CaptionerSpec, Segment
 from eventcap.captioning.search import Decoding
 from eventcap.core.config import Config, Rate
 from eventcap.data.text import END
-from eventcap.matching.thinning import thinned
 from eventcap.modeling.inputs import Inputs
 from eventcap.modeling.layers import Dropout, Padded
+from eventcap.segments import thinned
 
 _CACHED_VALUES = 2**19
 

@@ -19,7 +19,8 @@ from eventcap.data.video import Event, Video
 from eventcap.demo.language import describe
 from eventcap.demo.pixels import draw_scene, draw_still, write_video
 from eventcap.demo.scenes import CAPTIONED, TEACHERS, Scene, plan_scene, plan_still
-from eventcap.demo.soundtrack import audio_rows, narrate, subtitles
+from eventcap.demo.soundtrack import audio_rows, narrate
+from eventcap.outputs.subtitles import srt, webvtt
 
 NARRATED, SRT = 0.8, 0.25  # shares of the captioned videos, and of their subtitle files
 DISAGREEMENT = 0.1  # how far the second annotation may move a boundary, in event lengths
@@ -105,8 +106,8 @@ class _Renderer:
         self._film(folder, video_id, scene, rng)
         np.save(folder / "audio" / f"{video_id}.npy", audio_rows(scene, rng))
         if scene.narrated:
-            path = folder / "speech" / (video_id + (".srt" if rng.random() < SRT else ".vtt"))
-            write_text(path, subtitles(narrate(scene, rng), path.suffix))
+            suffix, subtitles = ("srt", srt) if rng.random() < SRT else ("vtt", webvtt)
+            write_text(folder / "speech" / f"{video_id}.{suffix}", subtitles(narrate(scene, rng)))
         return _annotate(video_id, scene, 0, rng), _annotate(video_id, scene, 1, rng)
 
     def _teacher_video(self, name: str, video_id: str) -> Scene:

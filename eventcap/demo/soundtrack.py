@@ -1,7 +1,6 @@
-"""What a scene sounds like: audio features, and the narrator's subtitles."""
+"""What a scene sounds like: audio features, and the narrator's words."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -42,17 +41,3 @@ def narrate(scene: Scene, rng: Generator) -> list[Event]:
         start, end = actor.start + length * rng.uniform((0.25, 0.6), (0.4, 0.75))
         cues.append(Event(start, end, remark(name, rng)))
     return cues
-
-
-def subtitles(cues: Sequence[Event], suffix: str) -> str:
-    """The text of a `.vtt` or `.srt` file."""
-    header, decimal = {".vtt": ("WEBVTT\n\n", "."), ".srt": ("", ",")}[suffix]
-
-    def clock(seconds: float) -> str:
-        minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-        return f"00:{minutes:02}:{milliseconds / 1000:06.3f}".replace(".", decimal)
-
-    return header + "\n".join(
-        f"{number}\n{clock(cue.start)} --> {clock(cue.end)}\n{cue.sentence}\n"
-        for number, cue in enumerate(cues, 1)
-    )

@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from eventcap.matching.thinning import thinned
 from eventcap.modeling.batching import Indices
 from eventcap.modeling.layers import Padded
+from eventcap.segments import thinned
 
 _SHORT = 8  # up to this length, sequences gain less from being apart than another pass costs
 

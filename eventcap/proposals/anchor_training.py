@@ -13,7 +13,6 @@ from sklearn.cluster import KMeans
 from eventcap.captioning.transformer import Transformer
 from eventcap.core.config import Config, Share
 from eventcap.data.store import Footage, Rows
-from eventcap.data.video import Video
 from eventcap.modeling.batching import Indices
 from eventcap.modeling.layers import Padded
 from eventcap.modeling.shelf import Shelf
@@ -73,10 +72,10 @@ def odd_kernels(seconds: NDArray[np.float64], stride: float) -> list[int]:
 
 
 def build_proposer(
-    captioner: Transformer, videos: Sequence[Video], config: AnchorConfig
+    captioner: Transformer, spans: Sequence[Spans], config: AnchorConfig
 ) -> AnchorProposer:
     inputs, streams = captioner.inputs, []
-    lengths = np.concatenate([np.diff(video.spans)[:, 0] for video in videos])
+    lengths = np.diff(np.concatenate(spans))[:, 0]
     for index, count in enumerate(config.anchors[: len(inputs.expressions)]):
         clock = inputs.clock(index)
         kernels = config.kernels.get(clock) or odd_kernels(
@@ -116,7 +115,7 @@ class Videos:
         self,
         model: AnchorProposer,
         footage: Sequence[Footage],
-        spans: list[Spans],
+        spans: Sequence[Spans],
         folder: Path | None = None,
     ) -> None:
         self.model, self.footage, self.spans, self.shelf = model, footage, spans, Shelf(folder)
@@ -151,7 +150,7 @@ class Videos:
 def train_anchors(
     model: AnchorProposer,
     footage: Sequence[Footage],
-    spans: list[Spans],
+    spans: Sequence[Spans],
     config: TrainConfig,
     job: Job,
     heldout_score: Callable[[], float] | None,

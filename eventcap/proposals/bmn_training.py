@@ -12,18 +12,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from eventcap.data.store import Footage
 from eventcap.modeling.batching import Indices
 from eventcap.proposals.bmn import Bmn, Heads, split_heads
 from eventcap.proposals.boundary_map import cell_steps
+from eventcap.proposals.proposer import Labelled
 from eventcap.segments import Spans
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.state import History
 from eventcap.training.trainer import Examples, Losses, to_device, train
 
 REGRESSION_WEIGHT = 10
-
-Labelled = tuple[Footage, Spans]
 
 
 def span_labels(shares: Spans, length: int) -> Tensor:

@@ -1,6 +1,6 @@
 """What every proposal model does, and how a few events are chosen from many proposals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from pydantic import PositiveInt
@@ -10,6 +10,13 @@ from eventcap.data.store import Footage
 from eventcap.data.video import Proposals
 from eventcap.modeling.part import Part
 from eventcap.segments import Spans, nms
+
+Labelled = tuple[Footage, Spans]  # a video, and where its events are
+
+
+def distinct_timelines(labelled: Iterable[Labelled]) -> list[Labelled]:
+    """Further annotation files mostly retell the same spans, which are then one example."""
+    return list({(video.id, spans.tobytes()): (video, spans) for video, spans in labelled}.values())
 
 
 class SelectionConfig(Config):

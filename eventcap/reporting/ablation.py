@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from eventcap.core.errors import EventcapError, some
 from eventcap.reporting.drawing import house_style, panels, shortened, svg
@@ -83,7 +82,6 @@ class Ablation:
     def plot(self) -> str:
         """An SVG panel for each metric: a grid for two params, otherwise points with error bars."""
         with house_style():
-            figure: Figure
             figure, grid = panels(len(self.metrics), 3, 3)
             for axes, metric in zip(grid, self.metrics, strict=True):
                 (self._grid if len(self.params) == 2 else self._points)(axes, self.summary[metric])

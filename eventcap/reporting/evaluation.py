@@ -15,13 +15,13 @@ from eventcap.core.config import Config, Share
 from eventcap.core.errors import EventcapError
 from eventcap.data.submission import read_captions, read_proposals
 from eventcap.data.video import Event, Proposals, Video, bare_id
-from eventcap.reporting.results import BLIND, Result, Results, interval
+from eventcap.reporting.results import BLIND, Result, Results, scored_videos
 from eventcap.scoring.blind import BlindCaptions, BlindProposals
 from eventcap.scoring.proposals import score_proposals
 from eventcap.scoring.protocol import Protocol
 from eventcap.scoring.retrieval import score_retrieval
 from eventcap.scoring.scorer import TRUE_SEGMENT_TIOU, Scorer
-from eventcap.scoring.scores import Scores
+from eventcap.scoring.scores import Scores, interval
 
 Captions = dict[str, list[Event]]
 
@@ -53,8 +53,7 @@ class Evaluation:
         self, references: Sequence[Sequence[Video]], train: Sequence[Video], config: EvaluateConfig
     ) -> None:
         self.references, self.train, self.resamples = references, train, config.resamples
-        timed = {bare_id(v.id): v for file in reversed(references) for v in file if v.events}
-        self.videos = list(timed.values())
+        self.videos = list(scored_videos(references).values())
         self.protocol, *self.other_protocols = (
             Protocol(variant=variant, tious=config.tious) for variant in config.variants
         )

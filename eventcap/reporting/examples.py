@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from eventcap.data.video import Event, Video, bare_id
-from eventcap.reporting.results import Results
+from eventcap.reporting.results import Results, scored_videos
 
 TRUTH = "Ground truth"
 
@@ -27,7 +27,7 @@ class Examples:
         results: Results,
         labels: Mapping[str, str],
     ) -> None:
-        videos = {bare_id(v.id): v for file in reversed(references) for v in file if v.events}
+        videos = scored_videos(references)
         self.by_id: dict[str, Example] = {}
         for name, captions in predictions.items():
             label = labels.get(name, name)

@@ -4,6 +4,7 @@ FOLDER/scores.json          row -> view -> metrics, intervals, signature and cov
 FOLDER/draws.safetensors    ROW.VIEW.METRIC -> that metric on each resample of the videos
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from eventcap.core.files import atomic, read_json, write_json
+from eventcap.data.video import Video, bare_id
 
 # The ways in which a row can be scored. A table's column is VIEW.METRIC.
 View = Literal["gt", "learned", "events", "proposals", "ranking", "to_text", "to_video"]
@@ -38,9 +40,9 @@ class Result:
 Results = dict[str, dict[str, Result]]  # by row, then by view
 
 
-def interval(draws: NDArray[np.float64]) -> list[float]:
-    """The percentile bootstrap's 95% interval."""
-    return np.nanpercentile(draws, [2.5, 97.5]).tolist()
+def scored_videos(references: Sequence[Sequence[Video]]) -> dict[str, Video]:
+    """By bare id, each as the first file that times its events has it."""
+    return {bare_id(v.id): v for file in reversed(references) for v in file if v.events}
 
 
 def data_label(name: str, synthetic: bool) -> str:

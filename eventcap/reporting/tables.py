@@ -13,8 +13,9 @@ import pandas as pd
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml
 from eventcap.reporting.config import VIEWS, Row, Table, TablesConfig
-from eventcap.reporting.results import BLIND, BLIND_LABEL, Result, Results, interval
+from eventcap.reporting.results import BLIND, BLIND_LABEL, Result, Results
 from eventcap.reporting.sheets import Block, Cell, Sheet
+from eventcap.scoring.scores import interval
 
 PUBLISHED = Path(__file__).with_name("published.yaml")
 

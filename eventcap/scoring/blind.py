@@ -34,7 +34,7 @@ class BlindProposals:
     shares: Spans
 
     @classmethod
-    def fit_partitions(cls, train: Sequence[Video], protocol: Protocol = Protocol()) -> Self:  # noqa: B008
+    def fit_partitions(cls, train: Sequence[Video], protocol: Protocol = Protocol()) -> Self:
         """The whole, its halves, its thirds and so on, as far as gives the best F1."""
         partitions = [equal_parts(1, count) for count in range(1, MAX_DEPTH + 1)]
         options = [np.concatenate(partitions[:depth]) for depth in range(1, MAX_DEPTH + 1)]
@@ -42,7 +42,7 @@ class BlindProposals:
         return cls(max(options, key=lambda shares: _f1(timeline.hits(shares, protocol))))
 
     @classmethod
-    def fit_grid(cls, train: Sequence[Video], recall: RecallProtocol = RecallProtocol()) -> Self:  # noqa: B008
+    def fit_grid(cls, train: Sequence[Video], recall: RecallProtocol = RecallProtocol()) -> Self:
         """All spans of the even grid with the best average recall within the budget.
 
         They are ordered so that each adds the most recall to those before it.
@@ -82,7 +82,7 @@ class BlindCaptions:
     sentence: str
 
     @classmethod
-    def fit(cls, train: Sequence[Video], protocol: Protocol = Protocol()) -> Self:  # noqa: B008
+    def fit(cls, train: Sequence[Video], protocol: Protocol = Protocol()) -> Self:
         """The rule for the number with the best F1, and the sentence most like the others."""
         timeline = _Timeline(train)
         durations, videos = timeline.durations, np.arange(len(timeline.durations))

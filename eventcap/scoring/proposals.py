@@ -18,8 +18,8 @@ CURVE_SHARES = np.arange(1, 101) / 100
 def score_proposals(
     proposals: Mapping[str, Proposals],
     references: Sequence[Sequence[Video]],
-    protocol: Protocol = Protocol(),  # noqa: B008
-    recall: RecallProtocol | None = RecallProtocol(),  # noqa: B008
+    protocol: Protocol = Protocol(),
+    recall: RecallProtocol | None = RecallProtocol(),
 ) -> Scores:
     """Precision, recall and F1 on all reference files and, given `recall`, AR on the first."""
     truth = References(references)

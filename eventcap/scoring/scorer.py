@@ -55,7 +55,7 @@ class Scorer:
         self,
         predictions: Predictions,
         references: Sequence[Sequence[Video]],
-        protocol: Protocol = Protocol(),  # noqa: B008
+        protocol: Protocol = Protocol(),
         *,
         soda: bool = True,
         paragraphs: bool = True,
@@ -75,7 +75,7 @@ class Scorer:
         self,
         predictions: Sequence[Predictions],
         references: Sequence[Sequence[Video]],
-        protocol: Protocol = Protocol(),  # noqa: B008
+        protocol: Protocol = Protocol(),
         *,
         soda: bool = True,
         paragraphs: bool = True,

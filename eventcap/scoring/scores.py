@@ -79,13 +79,13 @@ class Scores:
         return self.metrics() | chance | {"signature": self.signature} | self.coverage | notes
 
     def intervals(self, resamples: int = RESAMPLES, seed: int = 0) -> dict[str, Interval]:
-        """Percentile bootstrap 95% intervals, over videos."""
+        """95% intervals, over videos."""
         draws = _scalars(self.resample(resamples, seed))
-        return {name: Interval(*_bounds(values)) for name, values in draws.items()}
+        return {name: Interval(*interval(values)) for name, values in draws.items()}
 
     def curve(self, resamples: int = RESAMPLES, seed: int = 0) -> Curve:
         """The AR-against-AN curve of scored proposals."""
-        band = _bounds(self.resample(resamples, seed)[CURVE])
+        band = interval(self.resample(resamples, seed)[CURVE])
         return Curve(list(self.curve_proposals), self._whole()[CURVE][0].tolist(), *band)
 
     def per_tiou(self) -> dict[float, dict[str, float]]:
@@ -146,7 +146,7 @@ def compare(
         gains = gains[~np.isnan(gains)]
         tail = int(min((gains <= 0).sum(), (gains >= 0).sum()))
         p = min(1.0, 2 * (tail + 1) / (len(gains) + 1))
-        low, high = _bounds(gains)
+        low, high = interval(gains)
         differences[name] = Difference(
             first[name], second[name], second[name] - first[name], low, high, p
         )
@@ -169,5 +169,6 @@ def _scalars(metrics: Metrics) -> Metrics:
     return {name: values for name, values in metrics.items() if name != CURVE}
 
 
-def _bounds(draws: Floats) -> list[Any]:
+def interval(draws: Floats) -> list[Any]:
+    """The percentile bootstrap's 95% interval: its low end, then its high one."""
     return np.nanpercentile(draws, [2.5, 97.5], axis=0).tolist()

@@ -119,7 +119,7 @@ def align(
                 "aligned; split the video"
             )
     projection = Projection(inputs, config.components)
-    projection.fit(list({video.id: video for video, _ in told}.values()), within_videos=True)
+    projection.fit([video for video, _ in told], within_videos=True)
     vocabulary = Vocabulary.fit(sentence for _, sentences in told for sentence in sentences)
     paragraphs = []
     for video, sentences in told:

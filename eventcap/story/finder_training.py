@@ -10,17 +10,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from eventcap.core.config import Config
-from eventcap.data.store import Footage, Rows
+from eventcap.data.store import Rows
 from eventcap.modeling.batching import Indices
 from eventcap.modeling.inputs import Expression, Inputs
+from eventcap.proposals.proposer import Labelled, distinct_timelines
 from eventcap.segments import Spans, tiou
 from eventcap.story.choice import ChoiceConfig
 from eventcap.story.finder import Finder, FinderSpec
 from eventcap.story.span_network import FinderShape, Grid
 from eventcap.training.config import Job, TrainConfig
 from eventcap.training.trainer import Examples, Losses, to_device, train
-
-Timed = Sequence[tuple[Footage, Spans]]
 
 # A hit counts in proportion between these tIoUs: the challenge's 0.3 to 0.9, without their steps.
 LOWEST_TIOU, HIGHEST_TIOU = 0.2, 1.0
@@ -41,10 +40,8 @@ def worth(spans: Spans, events: Spans) -> Rows:
 
 
 class Grids:
-    def __init__(self, model: Finder, timed: Timed) -> None:
-        # Further files mostly retell the same spans, and each distinct timeline is one example.
-        distinct = {(video.id, spans.tobytes()): (video, spans) for video, spans in timed}
-        self.model, self.timed = model, list(distinct.values())
+    def __init__(self, model: Finder, timed: Sequence[Labelled]) -> None:
+        self.model, self.timed = model, distinct_timelines(timed)
         self.grids = {key: model.grid(video) for key, video in {v.id: v for v, _ in timed}.items()}
 
     def collate(self, indices: Indices, rng: object = None) -> tuple[Grid, Tensor]:
@@ -71,11 +68,15 @@ def span_loss(model: Finder, batch: tuple[Grid, Tensor]) -> Losses:
 
 
 def train_finder(
-    config: FinderConfig, inputs: Inputs, timed: Timed, heldout: Timed, job: Job
+    config: FinderConfig,
+    inputs: Inputs,
+    timed: Sequence[Labelled],
+    heldout: Sequence[Labelled],
+    job: Job,
 ) -> Finder:
     spec = FinderSpec(model=config.model, choice=config.choice, proposals=config.proposals)
     model = Finder(spec, inputs)
-    model.projection.fit(list({video.id: video for video, _ in timed}.values()), within_videos=True)
+    model.projection.fit([video for video, _ in timed], within_videos=True)
     grids = Grids(model, timed)
     examples = Examples(np.zeros(len(grids.timed)), grids.collate)
     score = Grids(model, heldout).score if heldout else None

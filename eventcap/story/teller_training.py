@@ -1,20 +1,18 @@
 """Fit a teller's forecast in closed form, and train its decoder."""
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
 
-from eventcap.captioning.learning import Batch, caption_loss
+from eventcap.captioning.captioner import ROWS_A_BATCH
+from eventcap.captioning.learning import Batch, Captioned, caption_loss, log_likelihood
 from eventcap.captioning.search import SearchConfig
 from eventcap.core.config import Config
 from eventcap.core.errors import EventcapError
-from eventcap.data.store import Footage
-from eventcap.data.text import END, PAD, START, UNKNOWN, Vocabulary
-from eventcap.data.video import Event
+from eventcap.data.text import END, START, UNKNOWN, Vocabulary
 from eventcap.modeling.batching import Indices, sorted_batches
 from eventcap.modeling.inputs import Expression, Inputs
 from eventcap.modeling.layers import Padded
@@ -24,9 +22,7 @@ from eventcap.story.forecast import MAX_EXAMPLES, ForecastConfig, describe
 from eventcap.story.phrases import frequent_phrases
 from eventcap.story.teller import Teller, TellerShape, TellerSpec
 from eventcap.training.config import Job, TrainConfig
-from eventcap.training.trainer import Examples, to_device, train
-
-Captioned = Sequence[tuple[Footage, Sequence[Event]]]
+from eventcap.training.trainer import Examples, train
 
 FULL_STOPS = ".。"
 LENGTH_TOLERANCE = 6.0  # words; that of CIDEr-D
@@ -53,7 +49,7 @@ class Told:
 
     def __init__(self, model: Teller, captioned: Captioned) -> None:
         self.model, spans, owners, described = model, _spans(captioned), [], []
-        for video in _videos(captioned):
+        for video in {video.id: video for video, _ in captioned}.values():
             timeline = model.projection.timeline(model.inputs.view(video))
             described.append(describe(timeline, as_spans(list(spans[video.id]))))
             owners += [(video.id, span) for span in spans[video.id]]
@@ -71,16 +67,11 @@ class Told:
         described = self.described[self.rows[indices], None]
         source = Padded(described, torch.ones(len(indices), 1, dtype=torch.bool))
         tokens = Padded.of([self.tokens[index] for index in indices]).values
-        targets = tokens[:, 1:].flatten()
-        places = (targets != PAD).nonzero()[:, 0]
-        return Batch([source], tokens[:, :-1], places, targets[places])
+        return Batch.of([source], tokens[:, :-1], tokens[:, 1:])
 
     def log_likelihood(self) -> float:
-        total = 0.0
-        for indices in sorted_batches(self.lengths, 4096):
-            batch = to_device(self.collate(indices), self.model.device)
-            total -= caption_loss(self.model, 0, batch)["loss"].item() * len(batch.targets)
-        return total / (self.lengths - 1).sum()
+        batches = sorted_batches(self.lengths, ROWS_A_BATCH)
+        return log_likelihood(self.model, map(self.collate, batches))
 
     def fit_forecast(self) -> None:
         lengths = torch.tensor([len(sentence) for sentence in self.sentences]).float()
@@ -101,10 +92,6 @@ class Told:
             check_invariants=True,
         )
         self.model.forecast.fit(self.described, means.coalesce())
-
-
-def _videos(captioned: Captioned) -> list[Footage]:
-    return list({video.id: video for video, _ in captioned}.values())
 
 
 def _spans(captioned: Captioned) -> dict[str, dict[tuple[float, float], None]]:
@@ -137,7 +124,7 @@ def new_teller(config: TellerConfig, inputs: Inputs, captioned: Captioned) -> Te
         full_stop=stops.most_common(1)[0][0],
     )
     model = Teller(spec, inputs)
-    model.projection.fit(_videos(captioned), within_videos=False)
+    model.projection.fit([video for video, _ in captioned], within_videos=False)
     return model
 
 

@@ -52,7 +52,7 @@ class Projection(nn.Module):
 
     def fit(self, footage: Sequence[Footage], within_videos: bool) -> None:
         """`within_videos` keeps what changes during a video, not what tells videos apart."""
-        samples = []
+        footage, samples = list({video.id: video for video in footage}.values()), []
         for video in footage[:: -(-len(footage) // MAX_FITTED_ROWS)]:
             rows = np.concatenate(self._cuts(self.inputs.view(video)), axis=1)
             count = min(len(rows), max(1, MAX_FITTED_ROWS // len(footage)))

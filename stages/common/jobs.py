@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import torch
-from pydantic import NonNegativeInt
 
 from eventcap.core.locks import exclusive
 from eventcap.training import team
@@ -27,7 +26,7 @@ def training_job(name: str, *inputs: Path) -> Iterator[Job]:
     a checkpoint serves only a run with the same params, inputs and code. Of several processes,
     only the first goes on after the last training.
     """
-    seed, steps = params.load_params("seed", NonNegativeInt), load_trial().steps
+    seed, steps = params.load_seed(), load_trial().steps
     folder = paths.CHECKPOINTS / name
     with in_team(), ExitStack() as held:
         state = folder / _fingerprint(inputs)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from typing_extensions import TypeForm
 
-from eventcap.core.config import validate
+from eventcap.core.config import Seed, validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml
 
@@ -32,3 +32,7 @@ def load_params(key: str, kind: TypeForm[T]) -> T:
         value = value[step]
     read_so_far[key] = value
     return validate(kind, value, PARAMS, key)
+
+
+def load_seed() -> int:
+    return load_params("seed", Seed)

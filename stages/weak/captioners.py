@@ -49,8 +49,6 @@ class Paragraphs(Sentences):
             for first, end in pairwise(firsts)
         ]
         self.segments = [self.segments[first] for first in firsts[:-1]]
-        pairs = zip(self.segments, self.tokens, strict=True)
-        self.lengths = np.array([(segment.length, len(tokens)) for segment, tokens in pairs])
 
 
 def fit(training: Sentences, heldout: Sentences, config: TrainConfig, job: Job) -> None:
