@@ -33,18 +33,16 @@ def _videos(count: int) -> tuple[Any, Any]:
 
 
 def _our_model() -> Any:
-    from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
+    from benchmarks.plain_inputs import plain_inputs
     from eventcap.proposals.bmn import Bmn, BmnSpec
 
-    streams = {"rgb": StreamSpec(family="random", width=WIDTH, stride=DURATION / LENGTH)}
-    inputs = InputsSpec(expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[])
     sizes = {"width": 256, "samples": 32, "sampled_width": 512, "map_width": 128}
     spec = {
         "model": {"length": LENGTH, "dilations": [1, 2, 4, 8], "dropout": 0.1, **sizes},
         "soft_nms": {"keep": 100, "sigma": 0.4, "low": 0.5, "high": 0.9},
         "selection": {"max_overlap": 0.5, "min_score": 0.1, "max_events": 4},
     }
-    return Bmn(BmnSpec.model_validate(spec), Inputs(inputs, {}))
+    return Bmn(BmnSpec.model_validate(spec), plain_inputs({"rgb": (WIDTH, DURATION / LENGTH)}))
 
 
 def _their_model() -> Any:

@@ -21,13 +21,13 @@ def set_up(count: int) -> tuple[Any, list[Any], list[Any]]:
     import numpy as np
     import torch
 
+    from benchmarks.plain_inputs import plain_inputs
     from eventcap.captioning.search import SearchConfig
     from eventcap.captioning.transformer import Transformer, TransformerSpec
     from eventcap.data.annotations import read_annotations
     from eventcap.data.dataset import repaired
     from eventcap.data.store import Footage, Track
     from eventcap.data.text import Vocabulary
-    from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
     from eventcap.modeling.linear import limit_kernel_cache
 
     limit_kernel_cache()  # as the stages do
@@ -39,10 +39,7 @@ def set_up(count: int) -> tuple[Any, list[Any], list[Any]]:
         return Track(rng.random(shape, np.float32), STRIDES[name])
 
     footage = [Footage(v.id, v.duration, {n: track(n, v.duration) for n in WIDTHS}) for v in videos]
-    streams = {n: StreamSpec(family=n, width=WIDTHS[n], stride=STRIDES[n]) for n in WIDTHS}
-    inputs = InputsSpec(
-        expressions=list(WIDTHS), streams=streams, codebook_stream=None, speech_words=[]
-    )
+    inputs = plain_inputs({name: (WIDTHS[name], STRIDES[name]) for name in WIDTHS})
     spec = TransformerSpec(
         words=Vocabulary.fit(s for video in everything for s in video.paragraph).words,
         search=SearchConfig(beam=1, max_tokens=TOKENS),
@@ -50,7 +47,7 @@ def set_up(count: int) -> tuple[Any, list[Any], list[Any]]:
         pretrained_width=300,
     )
     torch.manual_seed(0)
-    return Transformer(spec, Inputs(inputs, {})).eval(), videos, footage
+    return Transformer(spec, inputs).eval(), videos, footage
 
 
 def paper_settings(block: str) -> Any:
@@ -77,7 +74,7 @@ def train_captioner(count: int, plain: bool) -> float:
     from eventcap.training.trainer import Examples, train
 
     model, videos, footage = set_up(count)
-    captioned = zip(footage, (video.events for video in videos), strict=True)
+    captioned = [(seen, video.events) for seen, video in zip(footage, videos, strict=True)]
     config, start = train_config(32), time.perf_counter()
     if plain:
         sentences = learning.Sentences(model, captioned)
@@ -118,9 +115,10 @@ def train_anchors(count: int, plain: bool) -> float:
 
     captioner, videos, footage = set_up(count)
     settings = anchor_training.AnchorConfig(**paper_settings("anchors"))
-    model = anchor_training.build_proposer(captioner, videos, settings)
+    spans = [video.spans for video in videos]
+    model = anchor_training.build_proposer(captioner, spans, settings)
     del captioner
-    spans, config, start = [video.spans for video in videos], train_config(16), time.perf_counter()
+    config, start = train_config(16), time.perf_counter()
     if plain:
         collate = partial(plain_bmt.anchor_batch, anchor_training.Videos(model, footage, spans))
         loss = partial(plain_bmt.anchor_loss, model)

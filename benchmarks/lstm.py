@@ -15,20 +15,20 @@ TOKENS = 15  # an untrained model never stops, so it is stopped at a sentence's 
 def _case(count: int) -> tuple[Any, Any, Any]:
     import torch
 
+    from benchmarks.plain_inputs import plain_inputs
     from eventcap.captioning.lstm import AttentionLstm, LstmSpec
     from eventcap.data.store import Footage, Track
-    from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
 
     torch.manual_seed(0)
     rng, stride = np.random.default_rng(0), DURATION / ROWS
-    streams = {"rgb": StreamSpec(family="random", width=WIDTH, stride=stride)}
-    inputs = InputsSpec(expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[])
     spec = {
         "words": [f"w{number}" for number in range(WORDS)],
         "search": {"beam": BEAM, "max_tokens": TOKENS},
         "model": {"width": 512, "dropout": 0.5, "max_frames": 80},
     }
-    model = AttentionLstm(LstmSpec.model_validate(spec), Inputs(inputs, {})).eval()
+    model = AttentionLstm(
+        LstmSpec.model_validate(spec), plain_inputs({"rgb": (WIDTH, stride)})
+    ).eval()
     track = Track(rng.standard_normal((ROWS, WIDTH), np.float32), stride)
     spans = np.sort(rng.random((count, 2))) * DURATION
     return model, Footage("video", DURATION, {"rgb": track}), spans

@@ -34,8 +34,8 @@ def _footage(split: str, count: int, repeats: int = 1) -> list[tuple[Any, Any]]:
 def _train(folder: Path) -> None:
     import torch
 
+    from benchmarks.plain_inputs import plain_inputs
     from eventcap.core.files import read_yaml
-    from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
     from eventcap.story.finder_training import FinderConfig, train_finder
     from eventcap.story.teller_training import TellerConfig, train_teller
     from eventcap.training.config import Job
@@ -49,9 +49,7 @@ def _train(folder: Path) -> None:
     teller |= {"phrases": 6000, "search": {"beam": 12, "max_tokens": 30}}
     teller["consensus"] |= {"fluency": 0.004}
     teller["train"] |= {"epochs": 4}
-    streams = {"rgb": StreamSpec(family="uca", width=1024, stride=2)}
-    spec = InputsSpec(expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[])
-    inputs, videos = Inputs(spec, {}), _footage("train", TRAINING_VIDEOS)
+    inputs, videos = plain_inputs({"rgb": (1024, 2)}), _footage("train", TRAINING_VIDEOS)
     timed, told = [(f, v.spans) for f, v in videos], [(f, v.events) for f, v in videos]
     train_finder(FinderConfig(**finder), inputs, timed, [], Job()).save(folder / "finder")
     train_teller(TellerConfig(**teller), inputs, told, [], Job()).save(folder / "teller")

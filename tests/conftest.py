@@ -1,13 +1,13 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import ROOT
 
 from eventcap import cli
 
-UNPACK = Path(__file__).resolve().parents[2] / "shared" / "data" / "unpack"
+UNPACK = ROOT.parent / "shared" / "data" / "unpack"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.plain_inputs import plain_inputs
 from eventcap.data.store import Footage, Track
 from eventcap.data.video import Event
-from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
 from eventcap.story.finder_training import FinderConfig, train_finder
 from eventcap.story.teller_training import TellerConfig, train_teller
 from eventcap.training.config import Job
@@ -94,9 +94,7 @@ def make_videos():
 
 @pytest.fixture(scope="session")
 def inputs():
-    streams = {"rgb": StreamSpec(family="", width=WIDTH, stride=2)}
-    spec = InputsSpec(expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[])
-    return Inputs(spec, {})
+    return plain_inputs({"rgb": (WIDTH, 2)})
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,10 @@
 import json
-from contextlib import chdir
 from dataclasses import replace
-from importlib import import_module
 from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from support import run_stages
 
 from eventcap.bundle import TrainingData, write_bundle
 from eventcap.core.errors import EventcapError
@@ -17,7 +16,6 @@ from eventcap.features.config import ExtractConfig
 from eventcap.inference.trained import TrainedModel
 from eventcap.segments import tiou
 from eventcap.story.alignment import AlignmentConfig, align, best_cuts
-from stages.common import params
 
 
 @pytest.mark.parametrize("count", [1, 2, 4, 7])
@@ -50,13 +48,6 @@ def test_more_sentences_than_cells_and_too_many(make_videos, inputs, settings):
     assert all(a.start < a.end == b.start for a, b in pairwise(events))
     with pytest.raises(EventcapError, match="video0-0: 251 sentences"):
         align([(video, ["a dog"] * 251)], inputs, config)
-
-
-def run(folder, *stages):
-    with chdir(folder):
-        params._all_params.cache_clear()
-        for name, *item in map(str.split, stages):
-            import_module(f"stages.{name}").main(*item)
 
 
 @pytest.fixture
@@ -93,7 +84,7 @@ def make_project(make_videos, settings):
             "ablation": {name: parts | {"changes": own} for name, own in (changes or {}).items()},
         }
         (folder / "params.yaml").write_text(json.dumps(values))
-        run(folder, "prepare", "align weak", "finder weak", "teller weak")
+        run_stages(folder, "prepare", "align weak", "finder weak", "teller weak")
         return folder
 
     return make
@@ -116,10 +107,10 @@ def test_scrambled_timestamps_change_best_and_not_best_weak(make_project, tmp_pa
             content(projects[0], part) == content(projects[1], part) == content(projects[2], part)
         )
     for project in projects[:2]:
-        run(project, "finder best")
+        run_stages(project, "finder best")
     assert content(projects[0], "finder/best") != content(projects[1], "finder/best")
     with pytest.raises(EventcapError, match="no timed sentences"):
-        run(projects[2], "finder best")
+        run_stages(projects[2], "finder best")
 
 
 def test_ablation_rows_change_one_setting_each(make_project, tmp_path):
@@ -129,7 +120,7 @@ def test_ablation_rows_change_one_setting_each(make_project, tmp_path):
         "likeliest": {"consensus": None},
         "pair": {"selection": {"max_overlap": 1, "min_score": 0, "max_events": 2}},
     }
-    run(make_project(tmp_path, changes=changes), "ablation")
+    run_stages(make_project(tmp_path, changes=changes), "ablation")
     rows = {n: read_captions(tmp_path / f"data/captions/ours/ablation/{n}.json") for n in changes}
     counts = {name: {len(story) for story in row.values()} for name, row in rows.items()}
     assert min(counts["many"]) > 2
@@ -139,15 +130,16 @@ def test_ablation_rows_change_one_setting_each(make_project, tmp_path):
     file = tmp_path / "params.yaml"
     file.write_text(file.read_text().replace('"recall_weight": 50', '"recal_weight": 50'))
     with pytest.raises(EventcapError, match=r"ablation.many.changes.choice.recal_weight: unknown"):
-        run(tmp_path, "ablation")
+        run_stages(tmp_path, "ablation")
 
 
 def test_an_unchanged_ablation_row_is_what_the_bundle_predicts(make_project, tmp_path):
     project = make_project(tmp_path, changes={"same": {}})
     file = project / "data/prepared/videos/val_1.json"
-    # Cells of such a video do not end on hundredths of a second.
-    write_annotations(file, [replace(video, duration=31.37) for video in read_annotations(file)])
-    run(project, "ablation")
+    # The first video's cells do not end on hundredths of a second, and the others need windows.
+    videos = zip(read_annotations(file), (31.37, 64.0, 96.0), strict=True)
+    write_annotations(file, [replace(video, duration=duration) for video, duration in videos])
+    run_stages(project, "ablation")
     store, parts = FeatureStore(project / "data/features"), project / "models/parts"
     write_bundle(
         project / "bundle",

@@ -1,10 +1,9 @@
-import contextlib
 import json
 
-import av
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
+from support import inside, write_video
 
 import stages.bundle
 import stages.extract
@@ -13,7 +12,7 @@ from eventcap.data.annotations import write_annotations
 from eventcap.data.store import FeatureStore
 from eventcap.data.video import Event, Video
 from eventcap.modeling.inputs import Inputs
-from stages.common import params, paths
+from stages.common import paths
 
 FPS = 3
 FRAMES = {"a": 61, "b": 50, "c": 44, "d": 65}
@@ -25,42 +24,14 @@ STREAMS = {
 
 
 @pytest.fixture(scope="session")
-def write_video():
-    def write(path, frames, codec="libx264", fps=FPS):
-        with av.open(str(path), "w") as container:
-            stream = container.add_stream(codec, fps)
-            context = stream.codec_context
-            context.height, context.width = frames.shape[1:3]
-            context.pix_fmt, context.thread_count = "yuv420p", 1
-            for frame in frames:
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
-            container.mux(stream.encode())
-        return path
-
-    return write
-
-
-@pytest.fixture(scope="session")
-def in_project():
-    @contextlib.contextmanager
-    def enter(root):
-        params._all_params.cache_clear()
-        with contextlib.chdir(root):
-            yield
-        params._all_params.cache_clear()
-
-    return enter
-
-
-@pytest.fixture(scope="session")
-def project(tmp_path_factory, write_video, in_project):
+def project(tmp_path_factory):
     """Bundles `frames` (made from videos) and `rgb` (imported), with untrained parts."""
     root, rng = tmp_path_factory.mktemp("project"), np.random.default_rng(0)
     (root / "videos").mkdir()
     (root / "arrays" / "rgb").mkdir(parents=True)
     for name, count in FRAMES.items():
         colours = rng.integers(0, 256, (count, 2, 2, 3), np.uint8)
-        write_video(root / "videos" / f"{name}.mp4", colours.repeat(16, 1).repeat(16, 2))
+        write_video(root / "videos" / f"{name}.mp4", colours.repeat(16, 1).repeat(16, 2), FPS)
         np.save(root / "arrays" / "rgb" / f"{name}.npy", rng.normal(size=(20, 6)))
     # Annotated to the whole second, so that no duration is the file's own.
     events = (Event(0, 4, "one"), Event(5, 9, "two"))
@@ -84,7 +55,7 @@ def project(tmp_path_factory, write_video, in_project):
         },
     }
     YAML().dump(settings, root / "params.yaml")
-    with in_project(root):
+    with inside(root):
         stages.extract.main()
         store = FeatureStore(paths.FEATURES)
         for name in STREAMS:

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from support import run_stages
 
-import stages.predict
 from eventcap.api import Model, caption
 from eventcap.bundle import TrainingData, write_bundle
 from eventcap.captioning import kinds as captioners
@@ -22,10 +22,8 @@ VAL = "data/prepared/references/val_1.json"
 
 
 @pytest.fixture(scope="module")
-def predictions(project, in_project):
-    with in_project(project):
-        for recipe in ("frames", "rgb"):
-            stages.predict.main(recipe)
+def predictions(project):
+    run_stages(project, "predict frames", "predict rgb")
     return {path.stem: read_captions(path) for path in project.glob("reports/predictions/*")}
 
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import ROOT
 
-import eventcap
 from eventcap.api import caption
 from eventcap.data.submission import read_captions
 from eventcap.data.subtitles import read_subtitles
@@ -122,7 +122,7 @@ def test_mistakes_get_one_line(command, project, options, message):
 
 
 def run_python(code, folder, *arguments):
-    env = os.environ | {"PYTHONPATH": str(Path(eventcap.__file__).parents[1])}
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-P", "-c", code, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 

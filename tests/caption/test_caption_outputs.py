@@ -4,6 +4,7 @@ import pytest
 from chromium import CHROMIUM, opened
 from hypothesis import given
 from hypothesis import strategies as st
+from support import write_video
 
 from eventcap.data.subtitles import read_subtitles
 from eventcap.data.video import Event
@@ -52,8 +53,8 @@ def sweeping(seconds):
     return frames
 
 
-def test_a_playable_copy_keeps_the_clock(tmp_path, write_video):
-    original, copy = write_video(tmp_path / "a.avi", sweeping(8), "mpeg4", 5), tmp_path / "a.mp4"
+def test_a_playable_copy_keeps_the_clock(tmp_path):
+    original, copy = write_video(tmp_path / "a.avi", sweeping(8), 5, "mpeg4"), tmp_path / "a.mp4"
     write_playable(original, copy)
     assert browsers_play(copy) and not browsers_play(original)
     assert probe(copy) == pytest.approx(8, abs=0.05)
@@ -90,11 +91,11 @@ PLAY = """(async () => {
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_the_page_plays_and_seeks_in_chromium(tmp_path, write_video):
+def test_the_page_plays_and_seeks_in_chromium(tmp_path):
     names = {"<b>50% #1?.mp4": "libx264", "old & odd.avi": "mpeg4"}
     events = (Event(0, 5, "first"), Event(5, 12, MARKUP))
     items = [
-        Item(name, 12, write_video(tmp_path / name, sweeping(12), codec, 5), events)
+        Item(name, 12, write_video(tmp_path / name, sweeping(12), 5, codec), events)
         for name, codec in names.items()
     ]
     destination = Destination(items, "html", tmp_path / "out", [], force=False)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from support import inside, write_video
 
 import stages.zero_shot
 from benchmarks.caption import reference_inputs, reference_processor
@@ -82,9 +83,7 @@ def test_the_model_is_fed_as_its_own_processor_feeds_it(model, clips):
     assert np.abs(pixels - picture).mean() < 2
 
 
-def test_two_joined_clips_are_cut_apart_and_described(
-    model, clips, tmp_path, write_video, in_project, monkeypatch
-):
+def test_two_joined_clips_are_cut_apart_and_described(model, clips, tmp_path, monkeypatch):
     sources = [frames_at(clips / n, range(6)) for n in ("test.avi", "test_video_structuralize.mp4")]
     frames = [Image.fromarray(frame).resize((320, 240)) for clip in sources for frame in clip]
     file = write_video(tmp_path / "joined.mp4", np.stack(frames), fps=1)
@@ -94,7 +93,7 @@ def test_two_joined_clips_are_cut_apart_and_described(
     assert "makeup" in first.sentence and "basketball" in second.sentence
 
     monkeypatch.setattr(stages.zero_shot, "ZeroShotModel", lambda _: model)
-    with in_project(tmp_path):
+    with inside(tmp_path):
         Path("params.yaml").write_text(
             "{data: {root: .}, extract: {videos: .}, zero_shot: {z: {}},"
             " trial: {steps: null, val_videos: null, taught_videos: null}}"

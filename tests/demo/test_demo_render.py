@@ -9,6 +9,7 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
+from support import ROOT
 
 from eventcap.data.annotations import read_annotations
 from eventcap.demo import render
@@ -193,7 +194,7 @@ def test_images_show_what_their_captions_say(demo):
 def run_stage(folder, seed=0, **changes):
     settings = SETTINGS | changes | {"seed": seed}
     (folder / "params.yaml").write_text(json.dumps({"render": {"demo": settings}}))
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-m", "stages.render", "demo"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 

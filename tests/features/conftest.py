@@ -1,6 +1,3 @@
-from fractions import Fraction
-
-import av
 import numpy as np
 import pytest
 
@@ -42,30 +39,6 @@ def configure():
         return validate(ExtractConfig, block, "params.yaml", "extract")
 
     return make
-
-
-@pytest.fixture(scope="session")
-def write_video():
-    def write(path, pictures, fps=8, codec="libx264", pixels="yuv420p", times=None, **more):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with av.open(str(path), "w", options=more.get("muxer", {})) as file:
-            stream = file.add_stream(codec, fps, options=more.get("encoder", {}))
-            stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
-            stream.codec_context.pix_fmt = pixels
-            stream.codec_context.thread_count = 1
-            if times:
-                stream.codec_context.time_base = Fraction(1, 1000)
-            if "turn" in more:
-                stream.set_display_rotation(more["turn"], hflip=more.get("mirror", False))
-            for number, picture in enumerate(pictures):
-                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
-                if times:
-                    frame.pts, frame.time_base = round(times[number] * 1000), Fraction(1, 1000)
-                file.mux(stream.encode(frame))
-            file.mux(stream.encode())
-        return path
-
-    return write
 
 
 @pytest.fixture(scope="session")

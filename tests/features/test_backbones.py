@@ -11,6 +11,7 @@ import transformers
 from mmengine.logging import HistoryBuffer
 from PIL import Image
 from safetensors.torch import save_file
+from support import write_video
 
 from benchmarks import mmaction_reference as reference
 from eventcap.core.errors import EventcapError
@@ -111,9 +112,7 @@ def test_winograds_convolution_is_torchs(frames):
 @pytest.mark.parametrize(
     "variant", ["standard", "heavy", "nl-dot-product", "nl-embedded-gaussian", "nl-gaussian"]
 )
-def test_each_published_i3d_loads_and_gives_its_test_pipelines_rows(
-    tmp_path, write_video, drifting, variant
-):
+def test_each_published_i3d_loads_and_gives_its_test_pipelines_rows(tmp_path, drifting, variant):
     name = reference.CONFIGS["i3d"].replace("r50", f"r50-{variant}").replace("-standard", "")
     config, model = reference.recognizer(name, base_channels=4)
     weights = publish(with_trained_norms(model), tmp_path / "i3d.pth")

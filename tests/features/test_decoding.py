@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import write_video
 
 from eventcap.core.errors import EventcapError
 from eventcap.features import decoding
@@ -35,32 +36,32 @@ def numbers_at(path, times, step=10):
         ("http:видео %d.mp4", "libx264", "yuv420p"),
     ],
 )
-def test_every_format_gives_the_frame_on_show(tmp_path, write_video, name, codec, pixels):
+def test_every_format_gives_the_frame_on_show(tmp_path, name, codec, pixels):
     path = write_video(tmp_path / name, counting(24), 8, codec, pixels)
     assert probe(path) == pytest.approx(3, abs=0.01)
     assert numbers_at(path, [n / 8 for n in range(24)]) == list(range(24))
     assert numbers_at(path, [99, 1.06, 0]) == [23, 8, 0]
 
 
-def test_a_variable_frame_rate_is_sampled_by_time(tmp_path, write_video):
+def test_a_variable_frame_rate_is_sampled_by_time(tmp_path):
     path = write_video(tmp_path / "a.mkv", counting(5), times=[0, 0.1, 0.2, 2, 2.5])
     assert numbers_at(path, [0, 0.15, 1, 1.99, 2, 2.4, 2.5]) == [0, 1, 2, 2, 3, 3, 4]
 
 
-def test_a_live_recording_without_a_duration(tmp_path, write_video):
+def test_a_live_recording_without_a_duration(tmp_path):
     path = write_video(tmp_path / "a.webm", counting(24), 8, "libvpx-vp9", muxer={"live": "1"})
     assert probe(path) == pytest.approx(3, abs=0.01)
     assert numbers_at(path, [0, 2]) == [0, 16]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
-def test_seeking_finds_the_same_frames(tmp_path, write_video, name):
+def test_seeking_finds_the_same_frames(tmp_path, name):
     path = write_video(tmp_path / name, counting(60, 4), 1, encoder={"g": "7", "crf": "5"})
     assert numbers_at(path, [1, 20.5, 21, 42, 59.9, 500], 4) == [1, 20, 21, 42, 59, 59]
 
 
 @pytest.mark.parametrize(("turn", "mirror"), [(90, False), (180, False), (-90, False), (0, True)])
-def test_phone_videos_come_out_upright(tmp_path, write_video, turn, mirror):
+def test_phone_videos_come_out_upright(tmp_path, turn, mirror):
     stored = np.zeros((48, 64, 3), np.uint8)
     stored[:16, :32] = 255
     path = write_video(tmp_path / "a.mp4", [stored] * 2, turn=turn, mirror=mirror)
@@ -70,7 +71,7 @@ def test_phone_videos_come_out_upright(tmp_path, write_video, turn, mirror):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
-def test_half_a_download_is_refused(tmp_path, write_video, drifting, name):
+def test_half_a_download_is_refused(tmp_path, drifting, name):
     muxer = {"movflags": "faststart"} if name == "a.mp4" else {}
     path = write_video(tmp_path / name, drifting(80), codec="mpeg4", muxer=muxer)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
@@ -78,7 +79,7 @@ def test_half_a_download_is_refused(tmp_path, write_video, drifting, name):
         frames_at(path, [9.9])
 
 
-def test_a_playlist_cannot_open_the_file_that_it_names(tmp_path, write_video, monkeypatch):
+def test_a_playlist_cannot_open_the_file_that_it_names(tmp_path, monkeypatch):
     write_video(tmp_path / "other.mp4", counting(8))
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\nduration 1\n")
     monkeypatch.chdir(tmp_path)
@@ -89,7 +90,7 @@ def test_a_playlist_cannot_open_the_file_that_it_names(tmp_path, write_video, mo
 
 
 @pytest.mark.parametrize("limit", ["MAX_SECONDS", "MAX_PIXELS"])
-def test_limits(tmp_path, write_video, monkeypatch, limit):
+def test_limits(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(decoding, limit, 2)
     with pytest.raises(EventcapError, match="the limit"):
         probe(write_video(tmp_path / "a.mp4", counting(24)))

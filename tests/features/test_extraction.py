@@ -9,6 +9,7 @@ import psutil
 import pytest
 import torch
 from PIL import Image
+from support import write_video
 
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import write_json
@@ -25,7 +26,7 @@ VIDEOS = [Video(name, count / 8) for name, count in FRAMES.items()]
 
 
 @pytest.fixture
-def root(tmp_path, write_video, drifting):
+def root(tmp_path, drifting):
     for seed, (name, count) in enumerate(FRAMES.items()):
         write_video(tmp_path / "videos" / f"{name}.mp4", drifting(count, seed))
     return tmp_path
@@ -69,7 +70,7 @@ def test_copied_sources_give_the_stored_rows_on_any_number_of_threads(root, conf
         torch.set_num_threads(threads)
 
 
-def test_only_what_is_missing_is_computed(root, configure, decoded, write_video, drifting):
+def test_only_what_is_missing_is_computed(root, configure, decoded, drifting):
     def computed(*arguments):
         decoded.clear()
         build(root, *arguments)
@@ -156,7 +157,7 @@ def test_pca_is_that_of_the_training_rows(root, configure):
     assert len({raw.source.family, reduced.source.family, own.source.family}) == 3
 
 
-def test_a_still_image_embeds_as_a_frame_does(root, configure, write_video, drifting):
+def test_a_still_image_embeds_as_a_frame_does(root, configure, drifting):
     path = write_video(root / "videos/a.mp4", drifting(24))
     stored = build(root, configure("frames"), VIDEOS[:1]).stream("frames")["a"].rows
     files = [root / f"{row}.png" for row in range(6)]

@@ -1,11 +1,10 @@
-import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from support import activated
 
 from eventcap.project.profiles import dump_yaml, overlay, round_trip_yaml
 
@@ -13,10 +12,9 @@ from eventcap.project.profiles import dump_yaml, overlay, round_trip_yaml
 @pytest.fixture(scope="session")
 def shell():
     """Run a command as a user with the environment activated would, and give all that it prints."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     def run(folder, *command, fails=False, **variables):
-        environment = os.environ | {"PATH": path, "PYTHONSAFEPATH": ""} | variables
+        environment = activated() | variables
         result = subprocess.run(
             [str(word) for word in command],
             cwd=folder,

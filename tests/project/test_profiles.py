@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support import run_stages
 
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
@@ -12,7 +13,6 @@ from eventcap.project.create import TEMPLATE, create_project, switch_profile
 from eventcap.project.dependencies import missing_dependencies, update_dependencies
 from eventcap.project.profiles import overlay, profile_params, round_trip_yaml
 from stages import check
-from stages.common import params as params_file
 
 PROFILES = sorted(path.stem for path in (TEMPLATE / "profiles").glob("*.yaml"))
 
@@ -33,12 +33,9 @@ def faults(profile, changes="{}"):
         return [str(error)]
 
 
-def run_check(folder, monkeypatch):
-    monkeypatch.chdir(folder)
-    params_file._all_params.cache_clear()
+def run_check(folder):
     with pytest.raises(EventcapError) as error:
-        check.main()
-    params_file._all_params.cache_clear()
+        run_stages(folder, "check")
     return str(error.value)
 
 
@@ -92,12 +89,12 @@ def test_the_code_dependencies_are_exactly_those_that_sync_writes():
     assert dag == synced, "run `eventcap sync`"
 
 
-def test_a_new_import_stops_the_run_until_it_is_synced(tmp_path, monkeypatch, shell):
+def test_a_new_import_stops_the_run_until_it_is_synced(tmp_path, shell):
     create_project(tmp_path, "tiny", None)
     with (tmp_path / "eventcap/semantics/glove.py").open("a") as file:
         file.write("def later():\n    from ..captioning import search\n")
     message = "glove imports eventcap/captioning/search.py; run `eventcap sync`"
-    assert message in run_check(tmp_path, monkeypatch)
+    assert message in run_check(tmp_path)
     shell(tmp_path, "eventcap", "sync")
     assert missing_dependencies(tmp_path, read_yaml(tmp_path / "dvc.yaml")) == {}
 
@@ -106,13 +103,13 @@ def test_missing_java_stops_the_run(tmp_path, monkeypatch):
     create_project(tmp_path, "tiny", None)
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("JAVA_HOME", raising=False)
-    assert "install" in run_check(tmp_path, monkeypatch).lower()
+    assert "install" in run_check(tmp_path).lower()
 
 
-def test_the_check_lists_all_that_a_data_folder_lacks(tmp_path, monkeypatch):
+def test_the_check_lists_all_that_a_data_folder_lacks(tmp_path):
     (tmp_path / "data").mkdir()
     create_project(tmp_path / "run", "activitynet", tmp_path / "data")
-    message = run_check(tmp_path / "run", monkeypatch)
+    message = run_check(tmp_path / "run")
     for lacking in ("train.json", "val_2.json", "glove.840B", "thumos14", "qvhighlights", "vggish"):
         assert lacking in message
 

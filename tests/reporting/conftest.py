@@ -1,14 +1,13 @@
 import copy
-import importlib
 import json
 import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from support import run_stages
 
 from benchmarks.trained_project import write_project
-from stages.common import params as params_file
 
 
 class Project:
@@ -19,13 +18,7 @@ class Project:
 
     def run(self, *commands):
         Path("params.yaml").write_text(json.dumps(self.params))
-        params_file._all_params.cache_clear()
-        try:
-            for command in commands:
-                stage, *items = command.split()
-                importlib.import_module(f"stages.{stage}").main(*items)
-        finally:
-            params_file._all_params.cache_clear()
+        run_stages(".", *commands)
 
 
 @pytest.fixture(scope="session")

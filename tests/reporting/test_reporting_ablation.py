@@ -1,12 +1,11 @@
-import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from support import activated
 
 from eventcap.commands.ablation import ablation
 from eventcap.core.errors import EventcapError
@@ -83,10 +82,9 @@ def test_real_experiments_count_only_when_finished_and_up_to_date(tmp_path, monk
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.org")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
     def shell(line):
-        return subprocess.run(line, shell=True, capture_output=True).returncode
+        return subprocess.run(line, shell=True, env=activated(), capture_output=True).returncode
 
     Path("dvc.yaml").write_text(PIPELINE)
     Path("params.yaml").write_text("k: 10\nseed: 0\ndata: {name: toy, synthetic: true}\n")

@@ -6,10 +6,10 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
+from support import write_video
 
 from eventcap.core.errors import EventcapError
 from eventcap.reporting.figures import most_alike
@@ -70,12 +70,8 @@ def test_reports_are_whole_stable_and_keep_sentences_as_text(project):
 
 def write_clip(path, seconds):
     """Black in its first half and white in its second."""
-    with av.open(path, "w") as file:
-        stream = file.add_stream("mpeg4", rate=1, width=224, height=128)
-        for second in range(seconds):
-            picture = np.full((128, 224, 3), 255 * (second >= seconds / 2), np.uint8)
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-        file.mux(stream.encode())
+    shades = [255 * (second >= seconds / 2) for second in range(seconds)]
+    write_video(Path(path), [np.full((128, 224, 3), shade, np.uint8) for shade in shades], fps=1)
 
 
 def test_examples_are_the_best_and_worst_videos_with_frames_from_across_them(project):

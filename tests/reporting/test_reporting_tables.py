@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from support import ROOT
 
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
@@ -133,7 +134,7 @@ def test_a_wrong_table_is_refused_by_name(project, change, message):
 
 
 def test_each_table_of_the_papers_is_set_up_with_all_its_published_columns():
-    params = read_yaml(Path(__file__).parents[2] / "params.yaml")
+    params = read_yaml(ROOT / "params.yaml")
     tables, published = validate(TablesConfig, params["tables"], "").show, read_yaml(PUBLISHED)
     papers = [f"estevam-{n}" for n in range(1, 5)] + [f"wu-{n}" for n in range(1, 6)]
     assert set(papers) <= published.keys() <= tables.keys()

@@ -17,6 +17,7 @@ import pytest
 
 import eventcap
 from eventcap.core.errors import EventcapError
+from eventcap.core.processes import is_alive
 from eventcap.data.annotations import write_annotations
 from eventcap.data.submission import write_captions
 from eventcap.data.video import Event, Video
@@ -128,16 +129,9 @@ def test_no_jvm_outlives_the_command(tmp_path, monkeypatch, stop):
         process.send_signal(stop)
         assert b"Traceback" not in process.communicate(timeout=60)[1]
     deadline = time.monotonic() + 60
-    while any(running(jvm) for jvm in jvms):
+    while any(is_alive(jvm.pid) for jvm in jvms):
         assert time.monotonic() < deadline
         time.sleep(0.05)
-
-
-def running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_java_that_does_not_start_is_named(tmp_path, monkeypatch):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.plain_inputs import plain_inputs
 from eventcap.captioning.search import SearchConfig
 from eventcap.captioning.transformer import Transformer, TransformerConfig, TransformerSpec
 from eventcap.data.store import Footage, Track
 from eventcap.data.video import Event
-from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
 
 
 @pytest.fixture
@@ -27,14 +27,8 @@ def footage():
 def make_captioner():
     def make(kind, expressions, beam=1, max_tokens=8, words="abcdefghij", pretrained=None, **more):
         torch.manual_seed(0)
-        streams = {
-            "rgb": StreamSpec(family="", width=16, stride=2),
-            "audio": StreamSpec(family="", width=8, stride=1),
-        }
         spoken = ["so"] * ("speech" in expressions)
-        inputs = InputsSpec(
-            expressions=expressions, streams=streams, codebook_stream=None, speech_words=spoken
-        )
+        inputs = plain_inputs({"rgb": (16, 2), "audio": (8, 1)}, expressions, spoken)
         shape = {"layers": 2, "heads": 2, "dropout": 0.1, "max_width": None, "word_width": 12}
         spec = TransformerSpec(
             words=list(words),
@@ -42,6 +36,6 @@ def make_captioner():
             model=TransformerConfig(kind=kind, **shape, **more),
             pretrained_width=pretrained,
         )
-        return Transformer(spec, Inputs(inputs, {})).eval()
+        return Transformer(spec, inputs).eval()
 
     return make

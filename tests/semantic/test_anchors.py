@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks import plain_bmt
-from eventcap.data.video import Event, Proposals, Video
+from eventcap.data.video import Proposals
 from eventcap.modeling import spectral
 from eventcap.proposals.anchor_training import (
     AnchorConfig,
@@ -44,9 +44,8 @@ def spans():
 
 
 @pytest.fixture
-def proposer(make_captioner):
-    videos = [Video("", 1, tuple(Event(*span) for span in events)) for events in EVENTS]
-    return build_proposer(make_captioner("bimodal", ["rgb", "audio"]), videos, CONFIG).eval()
+def proposer(make_captioner, spans):
+    return build_proposer(make_captioner("bimodal", ["rgb", "audio"]), spans, CONFIG).eval()
 
 
 def dense_outputs(head, rows):

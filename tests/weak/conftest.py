@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.plain_inputs import plain_inputs
 from eventcap.data.store import Footage, Track
 from eventcap.data.video import Event
-from eventcap.modeling.inputs import Inputs, InputsSpec, StreamSpec
 from eventcap.proposals.bmn import Bmn, BmnSpec
 
 
@@ -16,11 +16,7 @@ class Planted:
     def __init__(self):
         self.rng = np.random.default_rng(0)
         self.looks = self.rng.standard_normal((self.topics, self.width))
-        streams = {"rgb": StreamSpec(family="planted", width=self.width, stride=1.0)}
-        spec = InputsSpec(
-            expressions=["rgb"], streams=streams, codebook_stream=None, speech_words=[]
-        )
-        self.inputs, self.made = Inputs(spec, {}), 0
+        self.inputs, self.made = plain_inputs({"rgb": (self.width, 1)}), 0
 
     def video(self):
         """Footage, and its three events of unequal lengths."""

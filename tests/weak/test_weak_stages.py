@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from contextlib import chdir
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
+from support import inside, run_stages
 
 from eventcap.core.errors import EventcapError
 from eventcap.data.submission import read_proposals
@@ -37,14 +36,6 @@ STAGES = [
 ]
 
 
-def run(folder, *stages):
-    with chdir(folder):
-        params._all_params.cache_clear()
-        for stage in stages:
-            name, *item = stage.split()
-            import_module(f"stages.{name}").main(*item)
-
-
 def fresh(project, folder, *changes):
     """The project's data and params, and nothing that was made from them."""
     shutil.copytree(project / "data/demo", folder / "data/demo")
@@ -53,7 +44,6 @@ def fresh(project, folder, *changes):
         assert old in text
         text = text.replace(old, new)
     (folder / "params.yaml").write_text(text)
-    params._all_params.cache_clear()
     return folder
 
 
@@ -75,9 +65,8 @@ def read(path):
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("weak")
     shutil.copy(Path(__file__).with_name("params.yaml"), folder)
-    run(folder, "render demo", *STAGES)
-    yield folder
-    params._all_params.cache_clear()
+    run_stages(folder, "render demo", *STAGES)
+    return folder
 
 
 def test_no_training_timestamp_or_validation_sentence_reaches_the_bundle(project, tmp_path):
@@ -91,7 +80,7 @@ def test_no_training_timestamp_or_validation_sentence_reaches_the_bundle(project
             if path == val:
                 video["sentences"] = ["Quite another thing."] * shape[0]
         path.write_text(json.dumps(videos))
-    run(other, *STAGES)
+    run_stages(other, *STAGES)
     files = [p.relative_to(project) for p in (project / "models").rglob("*") if p.is_file()]
     changed = {p.parent for p in files if (project / p).read_bytes() != (other / p).read_bytes()}
     assert changed == {Path("models/parts/supervised_bmn/supervised")}
@@ -125,7 +114,7 @@ def test_a_teacher_leaves_out_validation_and_held_out_videos(project, tmp_path):
     marks = {"subset": "training", "annotations": [{"segment": [1, 3]}]}
     database = {key[2:]: v | marks for videos in splits.values() for key, v in videos.items()}
     (other / "data/demo/captions/annotations.json").write_text(json.dumps({"database": database}))
-    run(other, "prepare", "extract", "teacher_data action")
+    run_stages(other, "prepare", "extract", "teacher_data action")
     used = [key for path in (other / "data/teachers/action").glob("*_1.json") for key in read(path)]
     assert sorted(f"v_{key}" for key in used) == sorted(splits["train"])
 
@@ -137,7 +126,7 @@ def test_a_teacher_with_nothing_to_hold_out_is_refused_under_its_own_name(projec
     for made in ("prepared", "features"):
         (other / "data" / made).symlink_to(project / "data" / made)
     with pytest.raises(EventcapError, match=r"teacher_data\.action\.heldout"):
-        run(other, "teacher_data action")
+        run_stages(other, "teacher_data action")
 
 
 def test_a_teacher_with_other_features_is_refused(project, tmp_path):
@@ -148,15 +137,15 @@ def test_a_teacher_with_other_features_is_refused(project, tmp_path):
     for video in (other / "data/demo/action/videos").iterdir():
         np.save(other / f"data/demo/action/{video.stem}.npy", np.ones((9, 8)))
     with pytest.raises(EventcapError, match=r"frames is c3d .* must read the same family"):
-        run(other, "prepare", "extract", "teacher_data action")
+        run_stages(other, "prepare", "extract", "teacher_data action")
     assert not (other / "data/teachers/action").exists()
 
 
 def test_the_check_lists_every_broken_name_and_missing_file(project, tmp_path):
-    with chdir(fresh(project, tmp_path / "sound")):
+    with inside(fresh(project, tmp_path / "sound")):
         assert problems() == []
     changes = ("[action, highlight]", "[action, hilight]"), ("start: vanilla", "start: plain")
-    with chdir(fresh(project, tmp_path / "broken", *changes)):
+    with inside(fresh(project, tmp_path / "broken", *changes)):
         shutil.rmtree("data/demo/images/images")
         Path("data/demo/action/videos/action0001.mp4").unlink()
         Path("data/demo/highlight/annotations.json").unlink()
