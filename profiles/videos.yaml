@@ -62,7 +62,7 @@ finder:
   settings:
     inputs: [frames]
     model: {cells: 64, components: 128, members: 2, layers: 4, content_dropout: 0.9}
-    train: {epochs: 30, batch_size: 8, weight_decay: 0.2, unscored_epochs: 20}
+    train: {epochs: 30, min_steps: 10, batch_size: 8, weight_decay: 0.2, unscored_epochs: 20}
 teller:
   settings:
     inputs: [frames]
@@ -73,7 +73,7 @@ teller:
     forecast: {sharpness: 1.5, context: 0.0, ridge: 0.5, rank: 256}
     search: {beam: 8, max_tokens: 24}
     consensus: {fluency: 0.02}
-    train: {epochs: 10, batch_size: 48, lr: 0.003, average: 0.99}
+    train: {epochs: 10, min_steps: 5, batch_size: 48, lr: 0.003, average: 0.99}
 
 caption: !keep [bmt_v_sm, vanilla_v, vanilla_v_sm]
 recipes: !drop [weak]

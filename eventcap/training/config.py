@@ -13,6 +13,8 @@ class TrainConfig(Config):
     epochs: PositiveInt
     batch_size: PositiveInt
     lr: PositiveFloat
+    # An epoch goes over a small set again until it has so many steps.
+    min_steps: PositiveInt = 1
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     # For SGD the first is the momentum.
     betas: Annotated[list[Rate], Field(min_length=2, max_length=2)] = [0.9, 0.999]

@@ -75,7 +75,7 @@ def train(
     with tempfile.TemporaryDirectory() as work_dir, bar:
         state = State(model, optimizer, config.average > 0, job.state or Path(work_dir, "state"))
         state.restore()
-        epochs = _Epochs(examples, config.batch_size, job, state.history)
+        epochs = _Epochs(examples, config, job, state.history)
         callbacks: list[Hook] = [
             hooks.Schedule(config, state),
             hooks.Monitor(config, job, state, heldout_score),
@@ -140,9 +140,11 @@ class _Epochs(IterableDataset[Any]):
     """This process's share of the next epoch's batches, each with its number of examples.
     All their randomness follows from the seed and the epoch's number."""
 
-    def __init__(self, examples: Examples, size: int, job: Job, history: History) -> None:
-        self.examples, self.size, self.job, self.history = examples, size, job, history
-        self.whole = -(-len(np.asarray(examples.lengths)) // size)
+    def __init__(self, examples: Examples, config: TrainConfig, job: Job, history: History) -> None:
+        self.examples, self.size, self.job, self.history = examples, config.batch_size, job, history
+        steps = -(-len(np.asarray(examples.lengths)) // self.size)
+        self.passes = -(-config.min_steps // steps)
+        self.whole = self.passes * steps
 
     def __len__(self) -> int:
         return min(self.whole, self.job.trial_steps or self.whole)
@@ -150,9 +152,10 @@ class _Epochs(IterableDataset[Any]):
     def __iter__(self) -> Iterator[tuple[Any, Tensor]]:
         rng, rank = np.random.default_rng([self.job.seed, len(self.history)]), team.rank()
         torch.manual_seed(int(rng.integers(2**62)) + rank)
-        batches = shuffled_batches(self.examples.lengths, self.size, rng)[: len(self)]
+        lengths, passes = self.examples.lengths, range(self.passes)
+        batches = [batch for _ in passes for batch in shuffled_batches(lengths, self.size, rng)]
         rng = rng.spawn(rank)[-1] if rank else rng
-        for indices in batches:
+        for indices in batches[: len(self)]:
             share = indices[rank :: team.size()]
             # Every process must take part in every step, if only with a weight of zero.
             batch = self.examples.collate(share if len(share) else indices[:1], rng)

@@ -118,3 +118,11 @@ def test_a_trial_takes_its_steps_and_no_more():
     assert len(fit(Job(trial_steps=3), die_at=3)[1]) == 1
     with pytest.raises(Killed):
         fit(Job(trial_steps=4), die_at=3)
+
+
+def test_an_epoch_goes_over_a_small_set_until_it_has_its_steps():
+    model, seen = torch.nn.Linear(3, 1), []
+    examples = Examples(np.zeros(5), lambda at, rng: seen.append(at) or ROWS[at])
+    config = TrainConfig(epochs=2, batch_size=3, lr=0.1, min_steps=5)
+    train(model, lambda x: {"loss": model(x).square().mean()}, examples, config, Job())
+    assert len(seen) == 2 * 6 and np.bincount(np.concatenate(seen)).tolist() == [2 * 3] * 5
