@@ -3,6 +3,7 @@
 import importlib
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,12 +13,30 @@ from eventcap.core.startup import spare_the_collector
 from eventcap.project.place import enclosing_project
 
 app = typer.Typer(
-    help="Find the events in a long video and write a sentence for each.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("eventcap", version("eventcap"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the release and exit.")
+    ] = False,
+) -> None:
+    """Find the events in a long video and write a sentence for each."""
+
+
 for command in (
     init.init,
     sync.sync,

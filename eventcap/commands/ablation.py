@@ -29,10 +29,10 @@ def ablation(
         str | None, typer.Option(help="Of the files written. Default: after the settings.")
     ] = None,
 ) -> None:
-    """Turn finished DVC experiments into a table and a plot, with the deviation over seeds.
+    """Turn finished DVC experiments into a table and a plot.
 
-    Run it in the project's folder. It writes reports/ablations/NAME.{md,csv,tex,svg}; two
-    settings are drawn as a grid.
+    Run it in the project's folder. It writes reports/ablations/NAME.{md,csv,tex,svg}, with the
+    deviation over seeds; two settings are drawn as a grid.
     """
     import re
 

@@ -28,9 +28,10 @@ def compare(
     seed: Annotated[int, typer.Option(min=0, help="Seed of the draws.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Test whether B differs from A, by a paired bootstrap over videos.
+    """Test whether one submission beats another.
 
-    For each metric: B minus A, its 95% interval and a two-sided p.
+    For each metric, by a paired bootstrap over videos: B minus A, its 95% interval and a
+    two-sided p.
     """
     from eventcap.scoring.scores import compare as paired_bootstrap
 

@@ -27,13 +27,13 @@ def init(
     if is_project(folder):
         if backup := switch_profile(folder, profile, data):
             print(f"Your uncommitted settings are kept in {backup}.")
-        done = f"{folder / 'params.yaml'} now has the {profile} profile. Next: dvc repro"
+        done = f"{folder / 'params.yaml'} now has the {profile} profile. Next:"
     else:
         create_project(folder, profile, data)
-        done = f"Made {folder} with the {profile} profile. Next, in that folder: dvc repro"
+        done = f"Made {folder} with the {profile} profile. Next, in that folder:"
     if data:
         found = read_yaml(folder / "params.yaml")["data"]
         val = ", ".join(found["val"]) or f"{found['split']['val']:.0%} of those videos (data.split)"
         val = "its validation part" if found["val"] == found["train"] else val
         print(f"Training: {', '.join(found['train'])}. Validation: {val}.")
-    print(done)
+    print(done, "dvc repro" if not data else "dvc repro score@best (dvc repro builds every recipe)")

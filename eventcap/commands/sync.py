@@ -4,7 +4,10 @@ from pathlib import Path
 
 
 def sync() -> None:
-    """Update each stage's code dependencies in dvc.yaml, after you change an import."""
+    """Update dvc.yaml after you change an import.
+
+    Each stage comes to depend on exactly the code that it imports.
+    """
     from eventcap.core.files import write_text
     from eventcap.project.dependencies import read_dag, update_dependencies, wrap_lists
     from eventcap.project.profiles import dump_yaml, round_trip_yaml

@@ -79,7 +79,7 @@ def cluster(address: str | None) -> Iterator[Any]:
         import ray
     except ImportError:
         raise EventcapError(
-            "executor is ray, but Ray is missing: pip install 'eventcap[ray]'"
+            "executor is ray, but Ray is missing: pip install 'ray==2.61.*'"
         ) from None
     if ray.is_initialized():
         yield ray
