@@ -1,5 +1,6 @@
 """Writing the demo's sets, each in the layout of the real data that it stands in for."""
 
+import io
 from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -104,7 +105,8 @@ class _Renderer:
         folder, rng = self.root / "captions", self._rng(video_id)
         scene = plan_scene(CAPTIONED, self.config.fps, rng, narrated=rng.random() < NARRATED)
         self._film(folder, video_id, scene, rng)
-        np.save(folder / "audio" / f"{video_id}.npy", audio_rows(scene, rng))
+        np.save(sound := io.BytesIO(), audio_rows(scene, rng))  # its own writes lose their errno
+        (folder / "audio" / f"{video_id}.npy").write_bytes(sound.getvalue())
         if scene.narrated:
             suffix, subtitles = ("srt", srt) if rng.random() < SRT else ("vtt", webvtt)
             write_text(folder / "speech" / f"{video_id}.{suffix}", subtitles(narrate(scene, rng)))

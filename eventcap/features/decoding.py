@@ -1,5 +1,6 @@
 """Video files as timed frames. Time 0 is the first frame; pictures are as players show them."""
 
+import errno
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -169,6 +170,8 @@ def open_video(path: Path) -> Iterator[VideoFile]:
         ):
             yield VideoFile(path, container)
     except (av.FFmpegError, OSError) as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # of what the block writes
+            raise
         raise EventcapError(f"{path}: not a readable video: {error.strerror}") from None
 
 

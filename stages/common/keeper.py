@@ -6,7 +6,6 @@ stage sets a copy aside, and a small process that outlives DVC puts it back if n
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -40,7 +39,8 @@ def follow_dvc() -> None:
         if mark.read_text() != os.environ[_STAGE]:
             discard(mark.parent)
     if LOCK.exists():
-        _copy(LOCK, SPARE)
+        with atomic(SPARE) as scratch:
+            scratch.write_bytes(LOCK.read_bytes())
     identity = f"{dvc.pid} {dvc.create_time()}"
     if not _WATCHED.exists() or _WATCHED.read_text() != identity:
         subprocess.Popen(
@@ -87,15 +87,10 @@ def _end_with(pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _copy(source: Path, target: Path) -> None:
-    with atomic(target) as scratch:
-        shutil.copyfile(source, scratch)
-
-
 def _keep(dvc: int) -> None:
     _wait_for(dvc)
     if SPARE.exists() and is_torn(LOCK.read_text(errors="replace"), SPARE.read_text()):
-        _copy(SPARE, LOCK)
+        SPARE.replace(LOCK)  # a full disk tears it too, and has no room for a copy
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import kills
 import psutil
 import pytest
 
-from eventcap.core.files import read_yaml
 from stages.common import params
 from stages.common.jobs import training_job
 
@@ -52,9 +51,7 @@ def test_a_lock_that_dvc_was_killed_while_writing_is_put_back(project):
     lock.write_bytes(whole[: whole.index(b"path:", 8192) + 2])
     kills.kill(dvc, "both")
     assert "Running stage" not in kills.finish(project, [])[0]
-    assert (
-        read_yaml(lock)["stages"].keys() == read_yaml(project / ".work/dvc.lock")["stages"].keys()
-    )
+    assert lock.read_bytes() == whole
 
 
 @pytest.mark.parametrize("change", ["nothing", "params", "data", "code"])
