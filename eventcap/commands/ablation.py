@@ -49,7 +49,7 @@ def ablation(
     if not runs:
         named = "" if only == "*" else f" named {only}"
         raise EventcapError(
-            f"no finished experiment{named} starts from {rev}; see `dvc exp show -A`"
+            f"no finished experiment{named} starts from {rev}, trials aside; see `dvc exp show -A`"
         )
     found = Ablation.of(runs, params or [], metrics or [])
     name = name or re.sub(r"[^\w-]", "-", "_".join(found.params))[:100]

@@ -29,7 +29,8 @@ class Run:
 
 
 def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
-    """The experiments that started from `rev` and match the pattern `names`, oldest first."""
+    """The experiments that started from `rev` and match the pattern `names`, oldest first.
+    Trials, whose scores mean nothing, are not among them."""
     try:
         with Repo(str(root)) as repo:
             (baseline,) = repo.experiments.show(
@@ -41,6 +42,7 @@ def finished_runs(root: Path, rev: str = "HEAD", names: str = "*") -> list[Run]:
                 if not found.executor or found.executor.state == "success"
             ]
             states = [s for s in states if s.data and fnmatchcase(s.name or "", names)]
+            states = [s for s in states if not any(_params(s).get("trial", {}).values())]
             states.sort(key=lambda state: (state.data.timestamp, state.name))
             with repo.switch(baseline.rev):
                 inherited = _locked(repo)
@@ -61,8 +63,11 @@ def _run(repo: Repo, state: Any, inherited: Locked) -> Run:
         for key, value in _flat(content.get("data", {}), Path(file).stem)
         if isinstance(value, int | float)
     }
-    params = state.data.params.get("params.yaml", {}).get("data", {})
-    return Run(state.name, dict(_flat(params)), metrics, " ".join(code))
+    return Run(state.name, dict(_flat(_params(state))), metrics, " ".join(code))
+
+
+def _params(state: Any) -> Any:
+    return state.data.params.get("params.yaml", {}).get("data", {})
 
 
 def _locked(repo: Repo) -> Locked:

@@ -27,6 +27,7 @@ stages:
     params: [seed]
     metrics: [{far.json: {cache: false}}]
 """
+PARAMS = "k: 10\nseed: 0\ntrial: {steps: null}\ndata: {name: toy, synthetic: true}\n"
 
 
 def run(name, score, **params):
@@ -87,7 +88,7 @@ def test_real_experiments_count_only_when_finished_and_up_to_date(tmp_path, monk
         return subprocess.run(line, shell=True, env=activated(), capture_output=True).returncode
 
     Path("dvc.yaml").write_text(PIPELINE)
-    Path("params.yaml").write_text("k: 10\nseed: 0\ndata: {name: toy, synthetic: true}\n")
+    Path("params.yaml").write_text(PARAMS)
     Path("stages").mkdir()
     Path("stages/fit.py").write_text("")
     assert not shell("git init -q && dvc init && dvc repro && git add -A && git commit -m start")
@@ -98,6 +99,7 @@ def test_real_experiments_count_only_when_finished_and_up_to_date(tmp_path, monk
     assert not shell("dvc exp run --temp near -S k=20 -S seed=3")  # far.json is the parent's
     Path("stages/fit.py").write_text("# changed")
     assert not shell("dvc exp run --temp fit -S k=30 -n edited")  # and here near.json is
+    assert not shell("dvc exp run --temp -S k=50 -S trial.steps=4")
     assert not shell("dvc exp run --queue -S k=40")
     assert shell("dvc exp run --temp -S k=0")
     ablation(["k"], ["*"])
