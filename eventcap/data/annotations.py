@@ -18,6 +18,7 @@ from eventcap.data.video import Event, Video, bare_id
 
 ANNOTATION_SUFFIXES = frozenset({".json"}) | SPREADSHEET_SUFFIXES | SUBTITLE_SUFFIXES
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xls", ".ods", ".numbers"})
+_OTHER_SUBTITLES = frozenset({".ass", ".ssa", ".sbv", ".ttml"})
 
 Time = Annotated[float, Field(ge=-MAX_TIME, le=MAX_TIME, allow_inf_nan=False)]
 Span = Annotated[list[Time], Field(min_length=2, max_length=2)]
@@ -87,6 +88,8 @@ def read_annotations(path: Path, subset: str = "validation") -> list[Video]:
         videos = read_spreadsheet(path, subset)
     elif suffix in WORKBOOK_SUFFIXES:
         raise EventcapError(f"{path}: a workbook; save its sheet as CSV UTF-8")
+    elif suffix in _OTHER_SUBTITLES:
+        raise EventcapError(f"{path}: save these subtitles as SRT or WebVTT")
     else:
         videos = _read_json(path, subset)
     if not videos:

@@ -1,7 +1,6 @@
 """A captioned data set: its files, their split and repair, and the held-out part."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -14,12 +13,11 @@ from eventcap.core.config import Config, InRoot, Seed
 from eventcap.core.errors import EventcapError, printable, some
 from eventcap.core.limits import MAX_SECONDS
 from eventcap.data.annotations import read_annotations
-from eventcap.data.video import VIDEO_SUFFIXES, Event, Video, bare_id
+from eventcap.data.tidy import tidied
+from eventcap.data.video import VIDEO_SUFFIXES, Event, Video, bare_id, leeway
 
 # Gives the duration of a video whose annotations have none.
 Measure = Callable[[Video], float]
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class SplitConfig(Config):
@@ -107,7 +105,7 @@ def _read(path: Path, part: str, measure: Measure | None) -> list[Video]:
         require_length(video.id, video.duration, path)
     # Repair would quietly clip or drop nearly all of a file whose times are in another unit.
     timed = [(video, event) for video in videos if video.duration for event in video.events]
-    late = [(video, event) for video, event in timed if event.end > 1.1 * video.duration + 1]
+    late = [(v, event) for v, event in timed if event.end - v.duration > leeway(v.duration)]
     if 2 * len(late) > len(timed):
         video, event = late[0]
         raise EventcapError(
@@ -167,7 +165,7 @@ def subset(files: Iterable[Iterable[Video]], videos: Iterable[Video]) -> list[li
 
 def untimed(video: Video) -> Video:
     """The sentences in file order, decided without a look at any timestamp."""
-    sentences = map(_tidied, video.paragraph)
+    sentences = map(tidied, video.paragraph)
     return Video(video.id, video.duration, (), tuple(filter(None, sentences)))
 
 
@@ -175,7 +173,7 @@ def repaired(video: Video, report: Counter[str]) -> Video:
     """The events fit to train on, in order of time, with each change counted in `report`."""
     events = []
     for event in video.events:
-        sentence = _tidied(event.sentence)
+        sentence = tidied(event.sentence)
         start, end = max(event.start, 0), min(event.end, video.duration)
         if not sentence:
             report["dropped: no sentence"] += 1
@@ -190,7 +188,3 @@ def repaired(video: Video, report: Counter[str]) -> Video:
     ordered = sorted(events, key=lambda event: event.start)
     report["videos put in order"] += ordered != events
     return replace(video, events=tuple(ordered), paragraph=tuple(e.sentence for e in ordered))
-
-
-def _tidied(sentence: str) -> str:
-    return " ".join(_CONTROLS.sub(" ", sentence).split())

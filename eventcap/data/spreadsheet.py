@@ -14,6 +14,7 @@ from typing import NamedTuple
 from eventcap.core.errors import EventcapError, printable, some
 from eventcap.core.files import read_text
 from eventcap.core.limits import MAX_EVENTS, MAX_SENTENCE_CHARACTERS
+from eventcap.data.tidy import tidied
 from eventcap.data.times import TimeReader, is_time
 from eventcap.data.video import UNMEASURED, VIDEO_SUFFIXES, Event, Video, video_ids
 
@@ -39,8 +40,8 @@ _SUBSETS = dict.fromkeys(["train", "training"], "training") | dict.fromkeys(
 _USUAL_ORDER = {"video": 0, "start": 1, "end": 2, "sentence": 3}
 _ERROR_CELL = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
-# Joined files keep each one's byte order mark, and Windows copies a path between direction marks.
-_INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202c "
+# Google Sheets quotes no cell of a TSV file. One such as `"Stop," he says` shows that.
+_BARE_QUOTE = re.compile(r'(?<![^\t\n])"[^"\\\t\n]+" *[^"\s]')
 
 
 class _Header(NamedTuple):
@@ -100,7 +101,7 @@ def _find_header(lines: Sequence[str], path: Path) -> _Header:
                         [line[:_HEADER_CHARACTERS]], delimiter=separator, skipinitialspace=True
                     )
                 )
-                cells = [" ".join(field.split()) for field in fields]
+                cells = list(map(tidied, fields))
                 found.append(_Header(separator, number, cells, _columns(cells)))
     filled = [header for header in found if any(header.cells)]
     if not filled:
@@ -148,8 +149,14 @@ def _letters(heading: str) -> str:
 def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
     width = max(column for column, cell in enumerate(header.cells) if cell) + 1
     least = max(c for name, c in header.columns.items() if name in _USUAL_ORDER) + 1
-    lines = islice(file, header.line, None)
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    unquoted = header.separator == "\t" and _BARE_QUOTE.search(file.getvalue())
+    reader = csv.reader(
+        islice(file, header.line, None),
+        delimiter=header.separator,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
     counts = Counter[str]()
     while True:
         where = f"{path}: line {header.line + reader.line_num + 1}"
@@ -163,7 +170,7 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
             ) from None
         if any(_is_row(line, header) for field in fields for line in field.split("\n")[1:]):
             raise EventcapError(f"{where}: a quotation mark opens here, and takes in the next row")
-        cells = [" ".join(field.split()).strip(_INVISIBLE) for field in fields]
+        cells = list(map(tidied, fields))
         if not any(cells) or cells == header.cells:  # joined files repeat their header
             continue
         if any(cells[width:]):
@@ -174,19 +181,27 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
         if len(cells) < least:
             raise EventcapError(f"{where}: {cells[0]!r:.40} has {len(cells)} of {least} cells")
         row = _Row(where, **{n: "".join(cells[c : c + 1]) for n, c in header.columns.items()})
-        if not row.video:
-            raise EventcapError(f"{where}: names no video; give each row one, or delete the row")
-        if _ERROR_CELL.fullmatch(row.video) or _ERROR_CELL.fullmatch(row.sentence):
-            raise EventcapError(f"{where}: the spreadsheet saved an error, such as #NAME?, as text")
-        if _ROUNDED_ID.fullmatch(row.video):
-            raise EventcapError(
-                f"{where}: the id was rounded to {row.video:.40}; format it as text"
-            )
-        if len(row.sentence) > MAX_SENTENCE_CHARACTERS:
-            raise EventcapError(f"{where}: over the limit of {MAX_SENTENCE_CHARACTERS} characters")
-        counts[row.video] += 1
-        _require_few(counts[row.video], row)
-        yield row
+        if row.video or row.start or row.end or row.sentence:  # not just a number or a tick box
+            _require_intact(row)
+            counts[row.video] += 1
+            _require_few(counts[row.video], row)
+            yield row
+
+
+def _require_intact(row: _Row) -> None:
+    if not row.video:
+        fault = "names no video; give each row one, or delete the row"
+    elif _ERROR_CELL.fullmatch(row.video) or _ERROR_CELL.fullmatch(row.sentence):
+        fault = "the spreadsheet saved an error, such as #NAME?, as text"
+    elif _ROUNDED_ID.fullmatch(row.video):
+        fault = f"the id was rounded to {row.video:.40}; format it as text"
+    elif "???" in row.sentence and not any(map(str.isalpha, row.sentence)):
+        fault = "the sentence is all question marks; Excel keeps every script only in CSV UTF-8"
+    elif len(row.sentence) > MAX_SENTENCE_CHARACTERS:
+        fault = f"over the limit of {MAX_SENTENCE_CHARACTERS} characters"
+    else:
+        return
+    raise EventcapError(f"{row.where}: {fault}")
 
 
 def _is_row(line: str, header: _Header) -> bool:

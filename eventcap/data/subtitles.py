@@ -9,6 +9,7 @@ from pathlib import Path
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import list_files, read_text
 from eventcap.core.limits import MAX_EVENTS, MAX_SENTENCE_CHARACTERS, MAX_SUBTITLE_BYTES
+from eventcap.data.tidy import tidied, visible
 from eventcap.data.times import clock_seconds
 from eventcap.data.video import UNMEASURED, VIDEO_SUFFIXES, Event, Video, video_ids
 
@@ -17,13 +18,12 @@ SUBTITLE_SUFFIXES = frozenset({".srt", ".vtt"})
 _LANGUAGE = re.compile(r"\.[a-z]{2}([-_][\w-]+)?$")  # as in talk.en-US.vtt
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
-_BROKEN_TIMING = re.compile(r"\d+:\d[\d:.,]*\s*[-–—]*[>→]|\d+:\d+:\d+[.,]\d+[\s\-–—]+\d+:\d")
-_WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
+_BROKEN_TIMING = re.compile(r"-?\d+:\d[\d:.,]*\s*[-–—]*[>→]|\d+:\d+:\d+[.,]\d+[\s\-–—]+\d+:\d")
 _BREAK = re.compile(r"<br ?/?>|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")  # without the semicolon, HTML would read salt&regular too
 # Styles, voices and word times of WebVTT; HTML styles and {\an8} positions of SRT.
 _MARKUP = re.compile(
-    r"<rt>[^<>]*|</?(?:[biucv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
+    r"<rt>[^<>]*|</?(?:[biuscv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
     re.IGNORECASE,
 )
 
@@ -54,10 +54,12 @@ def read_subtitled(paths: Sequence[Path]) -> list[Video]:
 
 def read_subtitles(path: Path, keep_reversed: bool = False) -> tuple[Event, ...]:
     """The cues that have text, in file order, each as one line without markup."""
-    content = unicodedata.normalize("NFC", read_text(path, MAX_SUBTITLE_BYTES))
-    # YouTube's automatic captions scroll: each cue opens with the last line of the one before.
-    scrolls, last, events = _WORD_TIME.search(content), "", []
-    for number, start, end, text in _cues(content, path):
+    cues = _cues(unicodedata.normalize("NFC", visible(read_text(path, MAX_SUBTITLE_BYTES))), path)
+    # YouTube's automatic captions scroll, in a cue of 10 ms after each line. Every cue then opens
+    # with the last line of the one before.
+    scrolls = any(round(end - start, 3) == 0.01 for _, start, end, _ in cues)
+    last, events = "", []
+    for number, start, end, text in cues:
         where = f"{path}: line {number}"
         if end < start and not keep_reversed:
             raise EventcapError(f"{where}: the cue ends before it starts")
@@ -101,4 +103,4 @@ def _cues(content: str, path: Path) -> list[tuple[int, float, float, list[str]]]
 
 def _plain(text: str) -> str:
     text = _MARKUP.sub("", _BREAK.sub(" ", text))
-    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).split())
+    return tidied(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))

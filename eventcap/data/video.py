@@ -10,6 +10,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
+from eventcap.data.tidy import tidied
 from eventcap.segments import Spans, as_spans
 
 VIDEO_SUFFIXES = frozenset(
@@ -47,12 +48,19 @@ class Proposals:
     scores: NDArray[np.float64]
 
 
+def leeway(duration: float) -> float:
+    """Annotated durations are rounded, and often come from another copy of the video."""
+    return 0.1 * duration + 1
+
+
 def bare_id(video_id: str) -> str:
     """ActivityNet's files disagree on the `v_` before a YouTube id, so ids match without it."""
+    # macOS keeps a file name's accents apart, and names recordings with a no-break space.
+    video_id = unicodedata.normalize("NFC", tidied(video_id))
     # An 11-character YouTube id may itself start with "v_", so drop every leading one.
     while video_id.startswith("v_"):
-        video_id = video_id[2:]
-    return unicodedata.normalize("NFC", video_id)  # macOS keeps a file name's accents apart
+        video_id = video_id[2:].lstrip()
+    return video_id
 
 
 def video_ids(files: Sequence[PurePath], stems: Sequence[str] = ()) -> list[str]:

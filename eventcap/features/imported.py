@@ -10,7 +10,7 @@ import numpy as np
 from eventcap.core.errors import EventcapError, printable, some
 from eventcap.data.arrays import NpyFile, read_csv_rows
 from eventcap.data.store import Source, Track
-from eventcap.data.video import Video
+from eventcap.data.video import Video, leeway
 from eventcap.features.config import ImportedStream
 from eventcap.features.inputs import find_file, spellings
 
@@ -140,8 +140,7 @@ class ImportedFeatures:
 
 
 def durations_agree(found: float, annotated: float, slack: float = 0.0) -> bool:
-    """Annotated durations are rounded, and often come from another copy of the video."""
-    return abs(found - annotated) <= 0.1 * annotated + 1 + slack
+    return abs(found - annotated) <= leeway(annotated) + slack
 
 
 def common_lengths(

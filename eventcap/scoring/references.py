@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from importlib.metadata import version
 from typing import TypeVar
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 # Raise this whenever a change could move a score.
 SCORER_VERSION = 1
+
+_ODD_SPACE = re.compile(r"[^\S\x00-\x7f]")  # every metric takes it for a plain one
 
 
 class References:
@@ -73,7 +76,11 @@ def coverage_notes(coverage: Mapping[str, int]) -> list[str]:
 
 def _hash(file: Mapping[str, Video]) -> str:
     content = [
-        (key, [(float(e.start), float(e.end), e.sentence.strip()) for e in file[key].events])
+        (key, [(float(e.start), float(e.end), _spaced(e.sentence)) for e in file[key].events])
         for key in sorted(file)
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:8]
+
+
+def _spaced(sentence: str) -> str:
+    return (sentence if sentence.isascii() else _ODD_SPACE.sub(" ", sentence)).strip()

@@ -1,6 +1,7 @@
 """Spreadsheets and subtitles as annotations."""
 
 import csv
+import io
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from eventcap.data.annotations import read_annotations
 from eventcap.data.arrays import read_csv_rows
 from eventcap.data.times import TimeReader
 from eventcap.data.video import UNMEASURED, Event, Video
+from eventcap.features.inputs import VideoFolder
 
 PLAIN = "video,start,end,sentence\na,0,12.5,The café opens.\nb,3,62.25,Go\na,20,30,It shuts.\n"
 EVENTS = {
@@ -38,6 +40,10 @@ FORMS = {
     "joined files": PLAIN.replace("\nb,", "\nvideo,start,end,sentence\nb,"),
     "joined exports": PLAIN.replace("\nb,", "\n\ufeffvideo,start,end,sentence\n\u202ab,"),
     "a cell of two lines": PLAIN.replace("It shuts.", '"It\nshuts."'),
+    "numbered blank rows": "".join(
+        f"{n},{r}\n" for n, r in enumerate([*PLAIN.splitlines(), ",,,"])
+    ),
+    "direction marks": PLAIN.replace("It shuts.", "\u202bIt \u200fshuts.\u202c"),
     "one split": PLAIN.replace("\n", ",train\n").replace("train", "split", 1),
     "file names": PLAIN.replace("\na,", "\nC:\\My videos\\a.MP4,", 1).replace("\nb,", "\nb.mov,"),
     "macOS and the web": PLAIN.replace("é", "e\u0301").replace("It ", "It\xa0"),
@@ -69,10 +75,11 @@ def test_each_way_of_saving_gives_the_same_events(tmp_path, form):
         (PLAIN.replace("62.25", "25:30:00"), "line 3: the end '25:30:00' is over a day"),
         ("video,text,split\na,Go,train\nb,Go,\n", "line 3: the split '' is not train"),
         ("video,text,split\na,Go,train\nb,Go,test\n", "names no video for validation"),
+        (PLAIN.replace("Go", "رجل يركض.").encode("ascii", "replace"), "line 3: .* question marks"),
         ("", "empty"),
         (PLAIN.encode("cp1252"), "save it as UTF-8"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_doubtful_table_is_refused_by_line_and_cause(tmp_path, content, cause):
     with pytest.raises(EventcapError, match=rf"a\.csv: .*{cause}"):
@@ -101,6 +108,21 @@ def test_times_by_hand(cell, others, seconds):
 def test_thousands_or_decimals_are_not_guessed(cell, other):
     with pytest.raises(ValueError, match="could be 1250 s"):
         TimeReader([cell, other]).seconds(cell)
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_NONE, csv.QUOTE_MINIMAL], ids=["Google", "Excel"])
+def test_a_tsv_sentence_keeps_its_quotation_marks(tmp_path, quoting):
+    sentences = ['"Go"', '"Stop," he says.', 'A 24" screen']
+    text, mark = io.StringIO(), '"' if quoting == csv.QUOTE_MINIMAL else None
+    writer = csv.writer(text, delimiter="\t", quoting=quoting, quotechar=mark)
+    writer.writerows(("a", 0, 1, sentence) for sentence in sentences)
+    assert [e.sentence for e in read(tmp_path, text.getvalue(), "a.tsv")["a"]] == sentences
+
+
+def test_a_macos_recording_is_found_by_its_pasted_name(tmp_path):
+    (file := tmp_path / "Recording at 9.41\u202fAM.mov").touch()
+    (video_id,) = read(tmp_path, f"{file.name},0,1,Go")
+    assert VideoFolder(tmp_path).find(video_id) == file
 
 
 def test_files_of_one_name_stay_apart(tmp_path):
@@ -140,6 +162,10 @@ SCROLLING = (
     "WEBVTT\n\n0:00 --> 0:02\n \nwe<00:00:00.500><c> go</c>\n\n0:02 --> 0:02.010\nwe go\n \n\n"
     "0:02.010 --> 0:04\nwe go\nright<00:00:03.000><c> now</c>\n"
 )
+SCROLLING_SRT = (
+    "1\n0:00 --> 0:02\n\nwe go\n\n2\n0:02 --> 0:02,010\nwe go\n \n\n"
+    "3\n0:02,010 --> 0:04\nwe go\nright now\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -153,8 +179,12 @@ SCROLLING = (
         (FIRST.replace("Go", r"<span>a</span><br>b\N<ruby>c<rt>see</rt></ruby>"), ["a b c"]),
         (FIRST.replace("Go", "Open\n10:00 - 11:00"), ["Open 10:00 - 11:00"]),
         (SCROLLING, ["we go", "right now"]),
+        (SCROLLING_SRT, ["we go", "right now"]),
+        (f"\ufeff{FIRST}" * 2, ["Go", "Go"]),
+        (FIRST.replace("Go", "\u202bرجل\u202c\n&rlm;<s>يركض</s>"), ["رجل يركض"]),
+        (FIRST.replace("Go", "می\u200cدود"), ["می\u200cدود"]),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_cue_holds_its_own_words_and_no_others(tmp_path, content, sentences):
     assert [event.sentence for event in read(tmp_path, content, "a.srt")["a"]] == sentences
@@ -166,6 +196,7 @@ def test_a_cue_holds_its_own_words_and_no_others(tmp_path, content, sentences):
         ("2\n00:00:03:000 --> 00:00:04:000\nOn", "line 6: expected"),
         ("2\n00:00:03,000 - 00:00:04,000\nOn", "line 6: expected"),
         ("2\n00:00:03 -> 00:00:04\nOn", "line 6: expected"),
+        ("2\n-00:00:00,500 --> 00:00:04,000\nOn", "line 6: expected"),
         ("2\n00:00:0", "cut short within cue 2"),
         ("2\n", "cut short within cue 2"),
     ],
@@ -201,7 +232,7 @@ def test_every_layout_scores_and_signs_alike(tmp_path, eventcap):
         }
         for key, events in EVENTS.items()
     }
-    (tmp_path / "r.json").write_text(json.dumps(records))
+    (tmp_path / "r.json").write_text(json.dumps(records).replace("It ", "It\\u00a0"))
     found = {"a": [{"segment": [0, 12.5], "score": 1}], "b": [{"segment": [3, 62], "score": 1}]}
     (tmp_path / "p.json").write_text(json.dumps({"results": found}))
     compared = {"a": 75, "b": 75, "difference": 0, "low": 0, "high": 0, "p": 1}
