@@ -9,9 +9,11 @@ import regex
 PAD, UNKNOWN, START, END = range(4)
 _SPECIAL = ("<pad>", "<unk>", "<s>", "</s>")
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_WIDE = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_UNSPACED = rf"{_WIDE}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
 _WIDE_SIGNS = "。、，！？；：（）「」『』《》"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
+_ELIDED = r"\b(?:[cdjlmnst]|\w*qu|un|(?:da|de|ne|su)ll)"  # French and Italian, as in l'eau
 _CLITIC = r"(?:n't|'(?:s|re|ve|ll|d|m))\b"
 # As spaCy splits English: clitics and punctuation apart, decimals whole. Scripts that are
 # written without spaces go character by character.
@@ -19,8 +21,9 @@ _TOKEN = regex.compile(
     rf"(?V1)\d+(?:[.,:]\d+)+|{_LETTER}+?(?=n't\b)|(?<=\w){_CLITIC}|{_LETTER}+|(?!\s)\X"
 )
 _NEEDLESS_SPACE = regex.compile(
-    rf" (?=[.,;:!?%)\]/\-،؛؟।॥{_WIDE_SIGNS}]|{_CLITIC})|(?<=[(\[/\-¿¡{_WIDE_SIGNS}]) "
-    rf"|(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
+    rf" (?=[.,;:!?%)\]/\-…،؛؟٫।॥{_WIDE}{_WIDE_SIGNS}]|{_CLITIC})"
+    rf"|(?<=[(\[/\-¿¡٫{_WIDE}{_WIDE_SIGNS}]) |(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
+    rf"| (?=' \w)(?<={_ELIDED} )|(?<={_ELIDED} ') (?=\w)"
 )
 
 
@@ -30,7 +33,9 @@ def tokenize(sentence: str) -> list[str]:
 
 def detokenize(tokens: Sequence[str]) -> str:
     sentence = _NEEDLESS_SPACE.sub("", " ".join(tokens))
-    return sentence[:1].upper() + sentence[1:]
+    return (
+        sentence[:1].title() + sentence[1:]
+    )  # `upper` would change Georgian, which has no capitals
 
 
 class Vocabulary:
