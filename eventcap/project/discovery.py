@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from eventcap.data.annotations import WORKBOOK_SUFFIXES, read_annotations
 from eventcap.data.dataset import SplitConfig
 from eventcap.data.spreadsheet import SPREADSHEET_SUFFIXES
 from eventcap.data.subtitles import SUBTITLE_SUFFIXES
-from eventcap.data.video import bare_id
+from eventcap.data.video import Video, bare_id
 
 VAL_SHARE = 0.2
 
 _FOLDERS = ("annotations", "labels", "captions", "subtitles", "videos")
 _SPLIT_NAMES = {"train": "train(ing)?", "val": "val(id|idation)?", "test": "test(ing)?"}
+
+_Read = Callable[[Path], list[Video]]  # a file's training part, which it parses only once
 
 
 def describe_folder(root: Path, params: Any) -> None:
@@ -25,17 +28,22 @@ def describe_folder(root: Path, params: Any) -> None:
     inner = [p for p in sorted(root.iterdir()) if p.is_dir() and p.name.lower() in _FOLDERS]
     entries = [p for folder in (root, *inner) for p in folder.iterdir() if p.name[0] not in ".~"]
     entries.sort(key=lambda path: (len(path.stem), path.stem, path))
+    read = cache(partial(read_annotations, subset="training"))
+    # A train.txt is as often a list of ids.
+    texts = [p for p in entries if p.suffix.lower() == ".txt" and _split_of(p)]
+    if not _with_sentences(texts, read)[0]:
+        entries = [path for path in entries if path not in texts]
     train, val = (_named(entries, split) for split in ("train", "val"))
     if not train:
-        train = [_only_annotations(root, [p for p in entries if not _split_of(p)])]
-    if not val and _has_subsets(train[0]):
+        train = [_only_annotations(root, [p for p in entries if not _split_of(p)], read)]
+    if not val and _has_subsets(train[0], read):
         val = train
     data = params["data"]
     data["name"] = root.name
     for split, paths in ("train", train), ("val", val):
         data[split].extend(path.relative_to(root).as_posix() for path in paths)
     if not val:
-        data["split"] = _even_split(train).model_dump()
+        data["split"] = _even_split(train, read).model_dump()
     params["extract"]["videos"] = next((p.name for p in inner if p.name.lower() == "videos"), ".")
 
 
@@ -49,33 +57,34 @@ def _split_of(path: Path) -> str | None:
 def _named(entries: Sequence[Path], split: str) -> list[Path]:
     named = [path for path in entries if _split_of(path) == split]
     files = [path for path in named if path.suffix.lower() in (".json", ".csv", ".tsv")]
-    files = files or [p for p in named if p.suffix.lower() == ".txt" and _has_sentences(p)]
+    files = files or [p for p in named if p.suffix.lower() == ".txt"]
     files = files or [p for p in named if p.is_dir() and list_files(p, SUBTITLE_SUFFIXES)]
     if not files and (workbooks := [p for p in named if p.suffix.lower() in WORKBOOK_SUFFIXES]):
         read_annotations(workbooks[0])  # says how to save it
     return files
 
 
-def _has_sentences(path: Path) -> bool:
-    """A train.txt is as often a list of ids."""
-    try:
-        return any(video.paragraph for video in read_annotations(path, "training"))
-    except EventcapError:
-        return False
+def _with_sentences(
+    paths: Iterable[Path], read: _Read
+) -> tuple[list[Path], dict[str, EventcapError]]:
+    """Those files, and for each suffix the first fault in reading the others."""
+    found: list[Path] = []
+    faults: dict[str, EventcapError] = {}
+    for path in paths:
+        try:
+            if any(video.paragraph for video in read(path)):
+                found.append(path)
+        except EventcapError as error:
+            faults.setdefault(path.suffix.lower(), error)
+    return found, faults
 
 
-def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
+def _only_annotations(root: Path, entries: Sequence[Path], read: _Read) -> Path:
     """The one spreadsheet or annotation file among `entries`, or else the subtitles' folder."""
-    found, faults = [], []
-    for path in entries:
-        if path.suffix.lower() in {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES:
-            try:
-                if any(video.paragraph for video in read_annotations(path, "training")):
-                    found.append(path)
-            except EventcapError as error:
-                faults.append((path.suffix.lower(), error))
+    suffixes = {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES
+    found, faults = _with_sentences((p for p in entries if p.suffix.lower() in suffixes), read)
     # A folder often holds other JSON and text files, but a faulty table is likely the labels.
-    for suffix, fault in faults:
+    for suffix, fault in faults.items():
         if suffix in (".csv", ".tsv") or (suffix in WORKBOOK_SUFFIXES and not found):
             raise fault
     if len(found) > 1:
@@ -85,24 +94,23 @@ def _only_annotations(root: Path, entries: Sequence[Path]) -> Path:
         return found[0]
     if subtitles := list_files(root, SUBTITLE_SUFFIXES):
         return Path(os.path.commonpath([path.parent for path in subtitles]))
-    for suffix, fault in faults:
-        if suffix == ".json":
-            raise fault
-    raise EventcapError(f"{root}: no annotations in it: a JSON or CSV file, or subtitles")
+    if ".json" in faults:
+        raise faults[".json"]
+    tried = f"\n       passed over {faults['.txt']}" if ".txt" in faults else ""
+    raise EventcapError(f"{root}: no annotations in it: a JSON, CSV, SRT or WebVTT file{tried}")
 
 
-def _has_subsets(path: Path) -> bool:
+def _has_subsets(path: Path, read: _Read) -> bool:
     """As YouCook2's file has, or a spreadsheet with a split column."""
     try:
-        return read_annotations(path, "training") != read_annotations(path, "validation")
+        return path.is_file() and read(path) != read_annotations(path, "validation")
     except EventcapError:
         return False
 
 
-def _even_split(paths: Sequence[Path]) -> SplitConfig:
+def _even_split(paths: Sequence[Path], read: _Read) -> SplitConfig:
     """With the seed that comes nearest to the share: in a small set, some draw no video at all."""
-    files = [read_annotations(path, "training") for path in paths]
-    ids = {bare_id(video.id) for videos in files for video in videos if video.events}
+    ids = {bare_id(video.id) for path in paths for video in read(path) if video.events}
     if len(ids) < 3:
         raise EventcapError(
             f"{paths[0]}: {len(ids)} videos with timed sentences; a split needs at least 3"

@@ -106,6 +106,7 @@ SOME = table(range(3))
     [
         ({"a_train.tsv": "", "Valid.csv": "", "values.csv": ""}, (["a_train.tsv"], ["Valid.csv"])),
         ({"train.txt": SOME, "val.txt": SOME}, (["train.txt"], ["val.txt"])),
+        ({"train.txt": SOME, "val.txt": SOME + "faulty"}, (["train.txt"], ["val.txt"])),
         ({"a.csv": SOME, "train.txt": "clip0\nclip1"}, (["a.csv"], [])),
         ({"a.csv": "video,text,split\na,x,train\nb,x,val"}, (["a.csv"], ["a.csv"])),
         ({"train/a.srt": CUE, "val/b.vtt": CUE}, (["train"], ["val"])),
@@ -127,6 +128,7 @@ def test_init_finds_the_annotations(tmp_path, files, expected):
         ({"a.xlsx": ""}, "save its sheet as CSV"),
         ({"train.csv": SOME, "val.xlsx": ""}, "val.xlsx: a workbook"),
         ({"a.csv": table([0, 1])}, "needs at least 3"),
+        ({"a.txt": SOME + "x,1,two,Go"}, r"a\.txt: line 5: the end 'two'"),
         ({"a.mp4": ""}, "no annotations in it"),
     ],
 )
