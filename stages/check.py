@@ -1,11 +1,12 @@
 """Before anything trains: every setting, Java, the data folder, and dvc.yaml's dependencies."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from eventcap.core.config import Config, Name, Seed, validate
-from eventcap.core.errors import EventcapError
+from eventcap.core.errors import EventcapError, some
 from eventcap.core.files import read_yaml, write_text
 from eventcap.data.dataset import DataConfig, Dataset, bare, load_dataset
 from eventcap.data.store import SPEECH
@@ -42,6 +43,8 @@ from stages.common.trial import TrialConfig
 from stages.render import RenderEntry
 from stages.supplied import SuppliedConfig
 from stages.weak import checks as weak
+
+_Fault = tuple[str, str]  # a key, and what is wrong with it
 
 
 class _Captioner(Config):
@@ -98,12 +101,11 @@ class Params(weak.Blocks):
 def main() -> None:
     params = validate(Params, read_yaml(PARAMS), PARAMS)
     require_java()
-    stale = missing_dependencies(Path.cwd(), read_dag(Path("dvc.yaml")))
-    faults = [
-        *(f"{PARAMS}: {fault}" for fault in setting_faults(params)),
-        *(f"dvc.yaml: {s} imports {', '.join(p)}; run `eventcap sync`" for s, p in stale.items()),
-        *missing_data(params),
-    ]
+    faults = [f"{PARAMS}: {fault}" for fault in setting_faults(params)]
+    if stale := missing_dependencies(Path.cwd(), read_dag(Path("dvc.yaml"))):
+        stage, files = next(iter(stale.items()))
+        faults.append(f"dvc.yaml: {stage} imports {some(files)}; run `eventcap sync`")
+    faults += missing_data(params)
     if faults:
         raise EventcapError("\n       ".join(dict.fromkeys(faults)))
     # Always the same text, so that a passed check reruns nothing after it.
@@ -111,19 +113,36 @@ def main() -> None:
 
 
 def setting_faults(params: Params) -> Iterator[str]:
+    yield from _by_cause(chain(_unknown_names(params), _input_faults(params), _clashes(params)))
+    yield from weak.name_clashes(params)
+
+
+def _by_cause(faults: Iterable[_Fault]) -> Iterator[str]:
+    """A line for each cause: one renamed stream is a fault of some twenty keys."""
+    keys = defaultdict(list)
+    for key, cause in dict.fromkeys(faults):
+        keys[cause].append(key)
+    for cause, (first, *others) in keys.items():
+        yield f"{first}: {cause}" + (f" (also in {some(others)})" if others else "")
+
+
+def _unknown_names(params: Params) -> Iterator[_Fault]:
+    choices: dict[str, str] = {}
     for key, name, known in chain(_references(params), weak.references(params, params.extract)):
         if name not in known:
-            yield f"{key}: there is no {name}; choose from {', '.join(known) or 'none'}"
-    yield from weak.name_clashes(params)
-    yield from _input_faults(params)
+            choices.setdefault(name, ", ".join(known) or "none")
+            yield key, f"there is no {name}; choose from {choices[name]}"
+
+
+def _clashes(params: Params) -> Iterator[_Fault]:
     if params.distributed.machines > 1 and not params.rendezvous:
-        yield "rendezvous: several machines need the first one's HOST:PORT"
+        yield "rendezvous", "several machines need the first one's HOST:PORT"
     if not params.data.synthetic:
         for name in params.extract.seeded:
-            yield f"extract.streams.{name}.weights: random weights are for synthetic data alone"
+            yield f"extract.streams.{name}.weights", "random weights are for synthetic data alone"
     for name, settings in params.captioner.settings.items():
         if settings.pretrained_words and not params.data.word_vectors:
-            yield f"captioner.settings.{name}.pretrained_words: data.word_vectors is not set"
+            yield f"captioner.settings.{name}.pretrained_words", "data.word_vectors is not set"
 
 
 def missing_data(params: Params) -> Iterator[str]:
@@ -141,7 +160,7 @@ def missing_data(params: Params) -> Iterator[str]:
         yield from missing_inputs(root, videos, params.extract)
         if not (all(video.duration for video in videos) or can_measure(params.extract)):
             yield f"{root}: an annotation file {NO_DURATIONS}"
-        yield from _blind_early_stops(params, dataset)
+        yield from (f"{PARAMS}: {line}" for line in _by_cause(_blind_early_stops(params, dataset)))
     else:  # without ids, only the folders can be looked for
         for name, stream in params.extract.imported.items():
             if not any((root / pattern).parent.is_dir() for pattern in stream.patterns):
@@ -149,19 +168,19 @@ def missing_data(params: Params) -> Iterator[str]:
     yield from weak.missing(params, params.extract, params.seed, reserved)
 
 
-def _blind_early_stops(params: Params, dataset: Dataset) -> Iterator[str]:
+def _blind_early_stops(params: Params, dataset: Dataset) -> Iterator[_Fault]:
     """METEOR would be near zero at every epoch, and so choose one by chance."""
     sentences = (s for file in dataset.heldout for video in file for s in video.paragraph)
     if non_ascii_share(sentences) > 0.5:
         for name, settings in params.captioner.settings.items():
             if settings.early_stop == "meteor":
                 yield (
-                    f"{PARAMS}: captioner.settings.{name}.early_stop: METEOR reads only ASCII, "
-                    "and most of the sentences are not; use likelihood"
+                    f"captioner.settings.{name}.early_stop",
+                    "METEOR reads only ASCII, and most of the sentences are not; use likelihood",
                 )
 
 
-def _input_faults(params: Params) -> Iterator[str]:
+def _input_faults(params: Params) -> Iterator[_Fault]:
     encoders = {anchors.captioner for anchors in params.anchors.models.values()}
     for stage, entries in (
         ("captioner", params.captioner.models),
@@ -171,13 +190,11 @@ def _input_faults(params: Params) -> Iterator[str]:
             inputs, settings = entry.inputs, params.captioner.settings.get(entry.settings)
             where = f"the inputs of {stage}/{name}"
             if settings and settings.model.kind == "bimodal" and len(inputs) != 2:
-                yield f"{where}: a bi-modal transformer takes two"
-            if SPEECH in stream_names(
-                [expression for expression in inputs if expression != SPEECH]
-            ):
-                yield f"{where}: speech is text, and must be an input of its own"
+                yield where, "a bi-modal transformer takes two"
+            if SPEECH in stream_names([other for other in inputs if other != SPEECH]):
+                yield where, "speech is text, and must be an input of its own"
             if f"{stage}/{name}" in encoders and (len(inputs) > 2 or SPEECH in inputs):
-                yield f"{where}: anchor heads take one or two inputs, and no speech"
+                yield where, "anchor heads take one or two inputs, and no speech"
 
 
 def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:

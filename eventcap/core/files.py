@@ -88,6 +88,8 @@ def parse_json(text: str, where: object) -> Any:
 def read_yaml(path: Path, yaml: YAML | None = None) -> Any:
     """YAML 1.2, as DVC reads it: under 1.1, the `1e-06` that DVC writes would be a string."""
     text, yaml = read_text(path, MAX_YAML_BYTES), yaml or YAML(typ="safe", pure=True)
+    if not text.strip():
+        raise EventcapError(f"{path}: the file is empty")
     yaml.max_depth = MAX_YAML_DEPTH
     try:
         if "*" in text:

@@ -3,9 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
+from eventcap.core.files import read_yaml
 from eventcap.core.locks import exclusive
+from eventcap.project.create import TEMPLATE
 from eventcap.project.profiles import profile_params
+from stages import check
 
 FILES = {
     "p.json": '{"results": {"a": [{"segment": [0, 1], "score": 1}]}}',
@@ -23,6 +27,7 @@ FILES = {
         ("score p.json r.csv --tiou half", "Invalid value for '--tiou'"),
         ("score p.json r.csv --tiou 50", "less than or equal to 1"),
         ("score p.json r.xlsx", "save its sheet as CSV"),
+        ("score p.json r.sbv", "save these subtitles as SRT or WebVTT"),
         ("score p.json .", "a folder without .srt or .vtt files"),
         ("score r.csv p.json", "r.csv: not valid JSON"),
         ("score bad.npy bad.npy", "bad.npy: not a .npy array"),
@@ -54,6 +59,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(tmp_path, eventcap, write_v
 @pytest.mark.parametrize(
     ("dag", "cause"),
     [
+        ("\n", "dvc.yaml: the file is empty"),
         ("stages:\n\ta: 1", "dvc.yaml: line 2: not valid YAML"),
         ("stages:\xa0{}\nplots: []", "dvc.yaml: line 1: not valid YAML: a no-break space"),
         ("stages: {a: {deps: []}}", "dvc.yaml: stages.a.cmd: Field required"),
@@ -77,6 +83,14 @@ def test_a_broken_profile_is_named(tmp_path, profile, cause):
     (tmp_path / "mine.yaml").write_text(profile)
     with pytest.raises(EventcapError, match=rf"mine\.yaml: .*{cause}"):
         profile_params(tmp_path, "mine", None)
+
+
+def test_a_renamed_stream_is_one_line_however_many_keys_name_it():
+    params = read_yaml(TEMPLATE / "profiles/demo.yaml")
+    params["extract"]["streams"]["motion"] = params["extract"]["streams"].pop("flow")
+    (line,) = check.setting_faults(validate(check.Params, params, ""))
+    assert line.startswith("captioner.models.visual_only.inputs: there is no flow; choose from")
+    assert "motion" in line and line.endswith(" more)")
 
 
 def test_a_second_run_says_that_it_waits_and_then_goes_on(tmp_path, monkeypatch):
