@@ -163,10 +163,10 @@ def atomic(path: Path) -> Iterator[Path]:
     except shutil.Error as error:  # a list of the files that could not be copied
         raise EventcapError(f"{final_name(path)}: {final_name(error.args[0][0][2])}") from None
     except OSError as error:
+        if not error.errno:
+            raise
         # A failed write, as on a full disk, names no file.
-        if error.errno:
-            error.filename = final_name(error.filename or path)
-        raise
+        raise OSError(error.errno, error.strerror, final_name(error.filename or path)) from None
     except SafetensorError as error:
         raise EventcapError(f"{final_name(path)}: {error}") from None
     finally:

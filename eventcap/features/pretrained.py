@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from eventcap.core.errors import EventcapError, some
 
@@ -35,8 +34,11 @@ def loading(name: str | Path) -> Iterator[None]:
     try:
         with quiet_transformers():
             yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise EventcapError(f"{name}: cannot load it: {str(error).splitlines()[0]}") from None
+    except (EventcapError, MemoryError):
+        raise
+    except Exception as error:  # tokenizers has no narrower class for a damaged file
+        cause = str(error).partition("\n")[0]
+        raise EventcapError(f"{name}: cannot load it: {cause}") from None
 
 
 @contextmanager

@@ -1,5 +1,7 @@
+import errno
 import json
 
+import av
 import numpy as np
 import pytest
 
@@ -63,3 +65,9 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out": "old"}
+
+
+def test_a_video_that_fills_the_disk_is_named(tmp_path):
+    with pytest.raises(OSError, match="No space left") as error, atomic(tmp_path / "a.mp4"):
+        av.error.err_check(-errno.ENOSPC)  # whose `filename` cannot be set
+    assert error.value.filename == str(tmp_path / "a.mp4")

@@ -153,6 +153,9 @@ def test_token_rows_are_berts_last_layers(tmp_path):
     weights = load_file(file := tmp_path / "bert/model.safetensors")
     save_file({key: x for key, x in weights.items() if "pooler" not in key}, file)
     write_texts(tmp_path / "text", sentences, config)  # RoBERTa comes without one
+    (tmp_path / "bert/tokenizer.json").write_text("{}")
+    with pytest.raises(EventcapError, match=r"tokenizer\.json: cannot load it"):
+        write_texts(tmp_path / "text", sentences, config)
     save_file({key: x for key, x in weights.items() if "layer.2" not in key}, file)
     with pytest.raises(EventcapError, match=r"bert: its weights lack encoder\.layer\.2"):
         write_texts(tmp_path / "text", sentences, config)
