@@ -1,9 +1,10 @@
-"""sacrebleu's BLEU and chrF on each video's paragraph. They read any script, as written.
+"""sacrebleu's BLEU and chrF on each video's paragraph. They read any script.
 
 sacrebleu tokenises and scores. The n-grams are counted here, in bulk: its own counting of a
 hundred sentences a video costs more than all the other metrics but METEOR.
 """
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -36,7 +37,8 @@ def paragraph_tallies(predictions: Mapping[str, Sequence[Event]], truth: Referen
 
 def _paragraph(events: Sequence[Event]) -> Words:
     ordered = sorted(events, key=lambda event: event.start)
-    return " ".join(event.sentence for event in ordered).split()
+    # Models write composed accents, whichever form the references were saved in.
+    return unicodedata.normalize("NFC", " ".join(event.sentence for event in ordered)).split()
 
 
 def _bleu_statistics(bleu: BLEU, texts: Sequence[Words]) -> list[int]:

@@ -13,7 +13,7 @@ from eventcap.data.video import Video, bare_id
 T = TypeVar("T")
 
 # Raise this whenever a change could move a score.
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 
 _ODD_SPACE = re.compile(r"[^\S\x00-\x7f]")  # every metric takes it for a plain one
 

@@ -92,6 +92,12 @@ def test_other_scripts_are_flagged(scorer):
     assert scores.notes[0].startswith("100% of the letters in the references are not ASCII")
 
 
+def test_chrf_takes_either_form_of_an_accent(scorer):
+    told, true = (Event(0, 4, f"Un caf{e} pour un b{e}b{e}.") for e in ("\xe9", "e\u0301"))
+    found = scorer.captions({"a": [told]}, [[Video("a", 4, (true,))]]).metrics()
+    assert (found["sacrebleu"], found["chrf"]) == pytest.approx((100, 100))
+
+
 def test_interval_is_the_binomial_one():
     scores = hitting([True] * 120 + [False] * 280)
     margin = 196 * (0.3 * 0.7 / 400) ** 0.5
