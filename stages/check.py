@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from eventcap.core.config import Config, Name, Seed, validate
 from eventcap.core.errors import EventcapError, some
@@ -102,9 +103,12 @@ def main() -> None:
     params = validate(Params, read_yaml(PARAMS), PARAMS)
     require_java()
     faults = [f"{PARAMS}: {fault}" for fault in setting_faults(params)]
-    if stale := missing_dependencies(Path.cwd(), read_dag(Path("dvc.yaml"))):
+    dag = read_dag(Path("dvc.yaml"))
+    if stale := missing_dependencies(Path.cwd(), dag):
         stage, files = next(iter(stale.items()))
         faults.append(f"dvc.yaml: {stage} imports {some(files)}; run `eventcap sync`")
+    if untracked := _untracked_parts(params, dag):
+        faults.append(f"dvc.yaml: add {some(untracked)} to the deps of ablation, which reads it")
     faults += missing_data(params)
     if faults:
         raise EventcapError("\n       ".join(dict.fromkeys(faults)))
@@ -145,13 +149,20 @@ def _clashes(params: Params) -> Iterator[_Fault]:
             yield f"captioner.settings.{name}.pretrained_words", "data.word_vectors is not set"
 
 
+def _untracked_parts(params: Params, dag: Any) -> list[str]:
+    """One stage runs every row of `ablation`, so DVC cannot fill in the parts that they name."""
+    listed = dag["stages"].get("ablation", {}).get("deps", [])
+    rows = params.ablation.values()
+    read = {paths.PARTS / part for row in rows for part in (row.proposer, row.captioner)}
+    return sorted(path.as_posix() for path in read if not any(map(path.is_relative_to, listed)))
+
+
 def missing_data(params: Params) -> Iterator[str]:
     data, root = params.data, Path(params.data.root)
+    yield from _absent(Path(supplied.file) for supplied in params.supplied.values())
     if any(root.is_relative_to(paths.DATA / name) for name in params.render):
         return
-    named = [root / name for name in [*data.train, *data.val, data.word_vectors] if name]
-    named += [Path(supplied.file) for supplied in params.supplied.values()]
-    yield from (f"{path}: no such file" for path in named if not path.exists())
+    yield from _absent(root / name for name in [*data.train, *data.val, data.word_vectors] if name)
     reserved: list[str] = []
     if all((root / name).exists() for name in data.train + data.val):
         dataset = load_dataset(data)
@@ -166,6 +177,10 @@ def missing_data(params: Params) -> Iterator[str]:
             if not any((root / pattern).parent.is_dir() for pattern in stream.patterns):
                 yield f"{root / stream.patterns[0]}: no such files, for the stream {name}"
     yield from weak.missing(params, params.extract, params.seed, reserved)
+
+
+def _absent(files: Iterable[Path]) -> Iterator[str]:
+    return (f"{path}: no such file" for path in files if not path.exists())
 
 
 def _blind_early_stops(params: Params, dataset: Dataset) -> Iterator[_Fault]:
@@ -244,9 +259,10 @@ def _references(params: Params) -> Iterator[tuple[str, str, Collection[str]]]:
         if Path(row.proposals).is_relative_to(paths.PROPOSALS):
             files = [f"{paths.PROPOSALS.as_posix()}/{proposer}.json" for proposer in written]
             yield f"caption.{name}.proposals", row.proposals, files
-    for name, recipe in params.recipes.items():
-        yield f"recipes.{name}.proposer", recipe.proposer, proposers
-        yield f"recipes.{name}.captioner", recipe.captioner, captioners
+    for block, pairs in (("recipes", params.recipes), ("ablation", params.ablation)):
+        for name, pair in pairs.items():
+            yield f"{block}.{name}.proposer", pair.proposer, proposers
+            yield f"{block}.{name}.captioner", pair.captioner, captioners
 
 
 if __name__ == "__main__":

@@ -58,6 +58,7 @@ def test_each_profile_is_valid(profile):
         ("caption: {ecg: {paper: woo}}", "caption.ecg.paper"),
         ("caption: {ecg: {proposals: data/proposals/wu/x.json}}", "ecg.proposals: there is no"),
         ("captioner_sm: {bmt_v_sm: {inputs: [sm]}}", "a bi-modal transformer takes two"),
+        ("ablation: {likeliest: {proposer: finder/bets}}", "there is no finder/bets"),
         ("data: {word_vectors: ../glove.txt}", "word_vectors: ../glove.txt must lie within"),
         ("data: {synthetic: false}", "extract.streams.rgb.weights: random weights"),
     ],
@@ -99,6 +100,13 @@ def test_a_new_import_stops_the_run_until_it_is_synced(tmp_path, shell):
     assert missing_dependencies(tmp_path, read_yaml(tmp_path / "dvc.yaml")) == {}
 
 
+def test_an_ablation_may_not_read_a_part_that_dvc_does_not_watch(tmp_path):
+    create_project(tmp_path, "tiny", None)
+    params = plain_params("tiny", "ablation: {likeliest: {proposer: student/kdpg}}")
+    (tmp_path / "params.yaml").write_text(json.dumps(params))
+    assert "add models/parts/student/kdpg to the deps of ablation" in run_check(tmp_path)
+
+
 def test_missing_java_stops_the_run(tmp_path, monkeypatch):
     create_project(tmp_path, "tiny", None)
     monkeypatch.setenv("PATH", "")
@@ -112,6 +120,12 @@ def test_the_check_lists_all_that_a_data_folder_lacks(tmp_path):
     message = run_check(tmp_path / "run")
     for lacking in ("train.json", "val_2.json", "glove.840B", "thumos14", "qvhighlights", "vggish"):
         assert lacking in message
+
+
+def test_the_demo_too_needs_its_supplied_files():
+    params = plain_params("demo", "supplied: {mine: {paper: wu, file: absent.json}}")
+    found = check.missing_data(validate(check.Params, params, ""))
+    assert list(found) == ["absent.json: no such file"]
 
 
 def test_init_finds_a_folder_s_annotations(tmp_path):
