@@ -33,9 +33,8 @@ def tokenize(sentence: str) -> list[str]:
 
 def detokenize(tokens: Sequence[str]) -> str:
     sentence = _NEEDLESS_SPACE.sub("", " ".join(tokens))
-    return (
-        sentence[:1].title() + sentence[1:]
-    )  # `upper` would change Georgian, which has no capitals
+    # Not `upper`, which would change Georgian, a script without capitals.
+    return sentence[:1].title() + sentence[1:]
 
 
 class Vocabulary:

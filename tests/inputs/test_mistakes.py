@@ -1,7 +1,9 @@
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
+from support import write_video
 
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
@@ -44,10 +46,10 @@ FILES = {
         ("caption a.mp4 -o dangling.json --force", "exists, and is not a file"),
     ],
 )
-def test_a_mistake_gets_one_line_and_changes_nothing(tmp_path, eventcap, write_video, line, cause):
+def test_a_mistake_gets_one_line_and_changes_nothing(tmp_path, eventcap, line, cause):
     for name, text in FILES.items():
         (tmp_path / name).write_text(text, "latin-1")
-    write_video(tmp_path / "a.mp4", 2)
+    write_video(tmp_path / "a.mp4", np.zeros((16, 16, 16, 3), np.uint8))
     Path("loop").symlink_to("loop")
     Path("dangling.json").symlink_to("unmounted/a.json")
     before = set(tmp_path.iterdir())

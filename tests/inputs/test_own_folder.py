@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import run_stages, write_video
 
 from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
@@ -17,7 +18,6 @@ from eventcap.data.annotations import read_annotations
 from eventcap.data.dataset import DataConfig, load_dataset
 from eventcap.project.create import TEMPLATE, create_project
 from eventcap.project.discovery import describe_folder
-from stages import prepare, weights
 
 HEADER = "video,start,end,sentence\n"
 CUE = "0:01 --> 0:03\nСобака бежит.\n"
@@ -40,11 +40,12 @@ def prepared(kind, split):
 
 @pytest.mark.parametrize("layout", ["csv", "srt"])
 def test_durations_come_from_the_videos_and_new_videos_move_no_other(
-    tmp_path, eventcap, stage, write_video, layout
+    tmp_path, eventcap, monkeypatch, layout
 ):
     def add(numbers):
         for number in numbers:
-            write_video(tmp_path / f"mine/videos/clip{number}.mp4", seconds=4 + number)
+            pictures = np.zeros((4 + number, 16, 16, 3), np.uint8)
+            write_video(tmp_path / f"mine/videos/clip{number}.mp4", pictures, fps=1)
         labels = {"My labels.csv": table(range(numbers.stop))}
         cues = {f"videos/clip{number}.srt": CUE for number in numbers}
         fill(tmp_path / "mine", labels if layout == "csv" else cues)
@@ -53,24 +54,27 @@ def test_durations_come_from_the_videos_and_new_videos_move_no_other(
     status, out, _ = eventcap("init lab --profile videos --data mine")
     assert status == 0 and "Validation: 20% of those videos" in out
     assert read_yaml(tmp_path / "lab/params.yaml")["data"]["split"]["val"] == 0.2
-    stage(prepare, "lab")
+    monkeypatch.chdir("lab")
+    run_stages(".", "prepare")
     assert read_json(Path("reports/data.json"))["videos"] == {"train": 3, "heldout": 1, "val": 1}
     before = prepared("references", "val").keys()
     add(range(5, 20))
-    stage(prepare)
+    run_stages(".", "prepare")
     val = prepared("references", "val")
     assert len(val) > 1 and val.keys() & {f"clip{number}" for number in range(5)} == before
     for key, video in (val | prepared("events", "train")).items():
         assert (video.duration, video.paragraph) == (4 + int(key[4:]), ("Собака бежит.",))
 
 
-def test_durations_come_from_rows_of_a_known_stride_or_are_refused(tmp_path, stage):
+def test_durations_come_from_rows_of_a_known_stride_or_are_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def run(stride):
         files = {"train": ["train.csv"], "val": ["val.csv"], "word_vectors": None}
         data = {"name": "", "synthetic": False, "root": ".", "heldout": 0.1} | files
         extract = {"streams": {"rgb": RGB | {"stride": stride}}}
         fill(tmp_path, {"params.yaml": json.dumps({"data": data, "extract": extract})})
-        stage(prepare, tmp_path)
+        run_stages(tmp_path, "prepare")
 
     fill(tmp_path, {"train.csv": table([0, 1], end=5.2), "val.csv": table([2, 3], end=5.2)})
     for number in range(3):
@@ -162,7 +166,7 @@ def test_init_leaves_an_enclosing_repository_alone_and_reports_no_usage(tmp_path
     )
 
 
-def test_dvc_sees_weights_that_are_replaced_under_the_same_name(tmp_path, stage, monkeypatch):
+def test_dvc_sees_weights_that_are_replaced_under_the_same_name(tmp_path, monkeypatch):
     from dvc.repo import Repo
 
     monkeypatch.setattr(logging.getLogger("dvc"), "handlers", [])  # they outlive a test's capture
@@ -173,7 +177,8 @@ def test_dvc_sees_weights_that_are_replaced_under_the_same_name(tmp_path, stage,
     dag = {"stages": {"extract": {"cmd": "echo", "deps": [links]}}}
     files = {"params.yaml": json.dumps(params), "dvc.yaml": json.dumps(dag), "my/i3d.pth": "old"}
     fill(tmp_path, files | {".dvc/config": "[core]\nno_scm = true\nanalytics = false\n"})
-    stage(weights, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    run_stages(tmp_path, "weights")
     with Repo(config={"core": {"site_cache_dir": str(tmp_path / ".dvc/site")}}) as repo:
         assert repo.reproduce() and not repo.status()
         fill(tmp_path, {"my/i3d.pth": "newer"})
