@@ -42,6 +42,7 @@ _ERROR_CELL = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|ERROR!)")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 # Google Sheets quotes no cell of a TSV file. One such as `"Stop," he says` shows that.
 _BARE_QUOTE = re.compile(r'(?<![^\t\n])"[^"\\\t\n]+" *[^"\s]')
+_CSV_QUOTE = re.compile(r'""|(?<![^\t\n])"[^"\t\n]*"\t')
 
 
 class _Header(NamedTuple):
@@ -63,8 +64,8 @@ class _Row(NamedTuple):
 
 def read_spreadsheet(path: Path, subset: str) -> list[Video]:
     """Without start and end columns, the videos have paragraphs alone."""
-    file = io.StringIO(unicodedata.normalize("NFC", read_text(path)), newline=None)
-    header = _find_header(list(islice(file, _TITLE_LINES)), path)
+    file = _opened(path)
+    header = _find_header(file, path)
     file.seek(0)
     rows = list(_rows(file, header, path))
     times = TimeReader({cell for r in rows for cell in (r.start, r.end, r.video_duration)})
@@ -73,6 +74,19 @@ def read_spreadsheet(path: Path, subset: str) -> list[Video]:
     for row in _of_subset(rows, subset):
         grouped[ids[row.video]].append(row)
     return [_video(key, own, times, "start" in header.columns) for key, own in grouped.items()]
+
+
+def is_table(path: Path) -> bool:
+    """Whether it begins as a table of sentences does, whatever faults its rows have."""
+    file = _opened(path)
+    try:
+        return "sentence" in _find_header(file, path).columns
+    except EventcapError:
+        return False
+
+
+def _opened(path: Path) -> io.StringIO:
+    return io.StringIO(unicodedata.normalize("NFC", read_text(path)), newline=None)
 
 
 def _of_subset(rows: Sequence[_Row], subset: str) -> Sequence[_Row]:
@@ -90,10 +104,10 @@ def _of_subset(rows: Sequence[_Row], subset: str) -> Sequence[_Row]:
     return [row for row, own in zip(rows, subsets, strict=True) if own == subset]
 
 
-def _find_header(lines: Sequence[str], path: Path) -> _Header:
+def _find_header(file: io.StringIO, path: Path) -> _Header:
     """The line, and the separator, that give the most known headings."""
     found = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(islice(file, _TITLE_LINES), 1):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
                 fields = next(
@@ -149,7 +163,7 @@ def _letters(heading: str) -> str:
 def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
     width = max(column for column, cell in enumerate(header.cells) if cell) + 1
     least = max(c for name, c in header.columns.items() if name in _USUAL_ORDER) + 1
-    unquoted = header.separator == "\t" and _BARE_QUOTE.search(file.getvalue())
+    unquoted = header.separator == "\t" and _is_unquoted(file.getvalue(), header)
     reader = csv.reader(
         islice(file, header.line, None),
         delimiter=header.separator,
@@ -186,6 +200,11 @@ def _rows(file: io.StringIO, header: _Header, path: Path) -> Iterator[_Row]:
             counts[row.video] += 1
             _require_few(counts[row.video], row)
             yield row
+
+
+def _is_unquoted(text: str, header: _Header) -> bool:
+    rows = text.split("\n", header.line)[-1]
+    return bool(_BARE_QUOTE.search(rows)) and not _CSV_QUOTE.search(rows)
 
 
 def _require_intact(row: _Row) -> None:

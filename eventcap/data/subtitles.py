@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise, starmap
 from pathlib import Path
 
 from eventcap.core.errors import EventcapError
@@ -19,6 +20,7 @@ _LANGUAGE = re.compile(r"\.[a-z]{2}([-_][\w-]+)?$")  # as in talk.en-US.vtt
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"-?\d+:\d[\d:.,]*\s*[-–—]*[>→]|\d+:\d+:\d+[.,]\d+[\s\-–—]+\d+:\d")
+_WORD_TIME = re.compile(r"<\d[\d:.]+><c>")
 _BREAK = re.compile(r"<br ?/?>|\\N")
 _ENTITY = re.compile(r"&#?\w{1,32};")  # without the semicolon, HTML would read salt&regular too
 # Styles, voices and word times of WebVTT; HTML styles and {\an8} positions of SRT.
@@ -26,6 +28,8 @@ _MARKUP = re.compile(
     r"<rt>[^<>]*|</?(?:[biuscv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
     re.IGNORECASE,
 )
+
+_Cue = tuple[int, float, float, list[str]]  # line number, start, end and lines of text
 
 
 def read_subtitled(paths: Sequence[Path]) -> list[Video]:
@@ -54,10 +58,10 @@ def read_subtitled(paths: Sequence[Path]) -> list[Video]:
 
 def read_subtitles(path: Path, keep_reversed: bool = False) -> tuple[Event, ...]:
     """The cues that have text, in file order, each as one line without markup."""
-    cues = _cues(unicodedata.normalize("NFC", visible(read_text(path, MAX_SUBTITLE_BYTES))), path)
-    # YouTube's automatic captions scroll, in a cue of 10 ms after each line. Every cue then opens
-    # with the last line of the one before.
-    scrolls = any(round(end - start, 3) == 0.01 for _, start, end, _ in cues)
+    content = unicodedata.normalize("NFC", visible(read_text(path, MAX_SUBTITLE_BYTES)))
+    cues = _cues(content, path)
+    # YouTube's automatic captions scroll: each cue opens with the last line of the one before.
+    scrolls = _WORD_TIME.search(content) or any(starmap(_is_scroll, pairwise(cues)))
     last, events = "", []
     for number, start, end, text in cues:
         where = f"{path}: line {number}"
@@ -72,9 +76,14 @@ def read_subtitles(path: Path, keep_reversed: bool = False) -> tuple[Event, ...]
     return tuple(events)
 
 
-def _cues(content: str, path: Path) -> list[tuple[int, float, float, list[str]]]:
-    """Each cue's line number, start, end and lines of text."""
-    cues: list[tuple[int, float, float, list[str]]] = []
+def _is_scroll(before: _Cue, cue: _Cue) -> bool:
+    """As SRT, they have no word times, but still hold each finished line for 10 ms."""
+    _, start, end, text = cue
+    return round(end - start, 3) == 0.01 and bool(text) and text == before[-1][-1:]
+
+
+def _cues(content: str, path: Path) -> list[_Cue]:
+    cues: list[_Cue] = []
     text: list[str] | None = None  # None between cues, where names, notes and styles stand
     webvtt, lines = content.lstrip().startswith("WEBVTT"), re.split(r"\r\n?|\n", content)
     numbered = next(filter(str.strip, lines), "").strip().isdecimal()

@@ -13,7 +13,9 @@ _WIDE = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _UNSPACED = rf"{_WIDE}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}"
 _WIDE_SIGNS = "。、，！？；：（）「」『』《》"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
-_ELIDED = r"\b(?:[cdjlmnst]|\w*qu|un|(?:da|de|ne|su)ll)"  # French and Italian, as in l'eau
+# French and Italian drop a letter before a vowel, as in l'eau.
+_ELIDED = r"(?<!' ?)\b(?:[cdjlmnst]|\w*qu|un|(?:da|de|ne|su)ll)"
+_VOWEL = "[aeiouyhàâæéèêîïìôòœùû]"
 _CLITIC = r"(?:n't|'(?:s|re|ve|ll|d|m))\b"
 # As spaCy splits English: clitics and punctuation apart, decimals whole. Scripts that are
 # written without spaces go character by character.
@@ -21,9 +23,9 @@ _TOKEN = regex.compile(
     rf"(?V1)\d+(?:[.,:]\d+)+|{_LETTER}+?(?=n't\b)|(?<=\w){_CLITIC}|{_LETTER}+|(?!\s)\X"
 )
 _NEEDLESS_SPACE = regex.compile(
-    rf" (?=[.,;:!?%)\]/\-…،؛؟٫।॥{_WIDE}{_WIDE_SIGNS}]|{_CLITIC})"
-    rf"|(?<=[(\[/\-¿¡٫{_WIDE}{_WIDE_SIGNS}]) |(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
-    rf"| (?=' \w)(?<={_ELIDED} )|(?<={_ELIDED} ') (?=\w)"
+    rf" (?=[.,;:!?%)\]/\-…،؛؟٫।॥{_WIDE_SIGNS}]|{_CLITIC})|(?<=[(\[/\-¿¡٫{_WIDE_SIGNS}]) "
+    rf"|(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])|(?<=[{_WIDE}]) (?!\pL)|(?<!\pL) (?=[{_WIDE}])"
+    rf"| (?=' {_VOWEL})(?<={_ELIDED} )|(?<={_ELIDED} ') (?={_VOWEL})"
 )
 
 

@@ -55,12 +55,15 @@ def leeway(duration: float) -> float:
 
 def bare_id(video_id: str) -> str:
     """ActivityNet's files disagree on the `v_` before a YouTube id, so ids match without it."""
-    # macOS keeps a file name's accents apart, and names recordings with a no-break space.
-    video_id = unicodedata.normalize("NFC", tidied(video_id))
     # An 11-character YouTube id may itself start with "v_", so drop every leading one.
     while video_id.startswith("v_"):
-        video_id = video_id[2:].lstrip()
-    return video_id
+        video_id = video_id[2:]
+    return unicodedata.normalize("NFC", video_id)  # macOS keeps a file name's accents apart
+
+
+def as_typed(name: str) -> str:
+    """For a name that matches nothing as it is: macOS puts a no-break space in a recording's."""
+    return unicodedata.normalize("NFC", tidied(name))
 
 
 def video_ids(files: Sequence[PurePath], stems: Sequence[str] = ()) -> list[str]:

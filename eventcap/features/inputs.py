@@ -3,11 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from eventcap.core.errors import EventcapError, printable, some
 from eventcap.core.files import leaves_folder, list_files
-from eventcap.data.video import VIDEO_SUFFIXES, bare_id
+from eventcap.data.video import VIDEO_SUFFIXES, as_typed, bare_id
 
 
 def list_videos(folder: Path) -> list[Path]:
@@ -25,9 +27,11 @@ class VideoFolder:
             names = {path.stem, path.name, inside.as_posix(), inside.with_suffix("").as_posix()}
             for name in {bare_id(name) for name in names}:
                 self._files[name].append(path)
+        self._typed = {as_typed(name): name for name in self._files}
 
     def find(self, video_id: str) -> Path:
-        paths = self._files.get(bare_id(video_id), [])
+        name = bare_id(video_id)
+        paths = self._files.get(name) or self._files.get(self._typed.get(as_typed(name), name))
         if not paths:
             raise EventcapError(f"{self.folder}: no video file named {printable(video_id)}")
         if len(paths) > 1:
@@ -45,6 +49,19 @@ def spellings(pattern: str, video_id: str) -> Iterator[str]:
 
 
 def find_file(root: Path, patterns: list[str], video_id: str) -> Path | None:
-    paths = (root / name for pattern in patterns for name in spellings(pattern, video_id))
+    paths = [root / name for pattern in patterns for name in spellings(pattern, video_id)]
     # Path.is_file raises for a name that is too long to exist.
-    return next(filter(os.path.isfile, paths), None)
+    return next(filter(os.path.isfile, chain(paths, map(_look_alike, paths))), None)
+
+
+def _look_alike(path: Path) -> Path:
+    try:
+        names = _typed_names(path.parent.absolute(), path.parent.stat().st_mtime_ns)
+    except OSError:
+        return path
+    return names.get(as_typed(path.name), path)
+
+
+@lru_cache(maxsize=64)
+def _typed_names(folder: Path, _changed: int) -> dict[str, Path]:
+    return {as_typed(path.name): path for path in folder.iterdir()}

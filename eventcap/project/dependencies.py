@@ -101,7 +101,7 @@ def wrap_lists(text: str) -> str:
         rules: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
         return textwrap.fill(line[0], 100, subsequent_indent=" " * len(line[1]), **rules)
 
-    return re.sub(r"^( +(?:deps|params|outs): \[).*\]$", wrapped, text, flags=re.MULTILINE)
+    return re.sub(r"^( +(?:deps|params|outs): \[)[^#\n]*\]$", wrapped, text, flags=re.MULTILINE)
 
 
 def _module_files(root: Path, module: str) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from eventcap.core.errors import EventcapError, some
 from eventcap.core.files import list_files
 from eventcap.data.annotations import WORKBOOK_SUFFIXES, read_annotations
 from eventcap.data.dataset import SplitConfig
-from eventcap.data.spreadsheet import SPREADSHEET_SUFFIXES
+from eventcap.data.spreadsheet import SPREADSHEET_SUFFIXES, is_table
 from eventcap.data.subtitles import SUBTITLE_SUFFIXES
 from eventcap.data.video import Video, bare_id
 
@@ -29,10 +29,6 @@ def describe_folder(root: Path, params: Any) -> None:
     entries = [p for folder in (root, *inner) for p in folder.iterdir() if p.name[0] not in ".~"]
     entries.sort(key=lambda path: (len(path.stem), path.stem, path))
     read = cache(partial(read_annotations, subset="training"))
-    # A train.txt is as often a list of ids.
-    texts = [p for p in entries if p.suffix.lower() == ".txt" and _split_of(p)]
-    if not _with_sentences(texts, read)[0]:
-        entries = [path for path in entries if path not in texts]
     train, val = (_named(entries, split) for split in ("train", "val"))
     if not train:
         train = [_only_annotations(root, [p for p in entries if not _split_of(p)], read)]
@@ -57,32 +53,25 @@ def _split_of(path: Path) -> str | None:
 def _named(entries: Sequence[Path], split: str) -> list[Path]:
     named = [path for path in entries if _split_of(path) == split]
     files = [path for path in named if path.suffix.lower() in (".json", ".csv", ".tsv")]
-    files = files or [p for p in named if p.suffix.lower() == ".txt"]
+    # A train.txt is as often a list of ids.
+    files = files or [p for p in named if p.suffix.lower() == ".txt" and is_table(p)]
     files = files or [p for p in named if p.is_dir() and list_files(p, SUBTITLE_SUFFIXES)]
     if not files and (workbooks := [p for p in named if p.suffix.lower() in WORKBOOK_SUFFIXES]):
         read_annotations(workbooks[0])  # says how to save it
     return files
 
 
-def _with_sentences(
-    paths: Iterable[Path], read: _Read
-) -> tuple[list[Path], dict[str, EventcapError]]:
-    """Those files, and for each suffix the first fault in reading the others."""
+def _only_annotations(root: Path, entries: Sequence[Path], read: _Read) -> Path:
+    """The one spreadsheet or annotation file among `entries`, or else the subtitles' folder."""
+    suffixes = {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES
     found: list[Path] = []
-    faults: dict[str, EventcapError] = {}
-    for path in paths:
+    faults: dict[str, EventcapError] = {}  # the first for each suffix
+    for path in (path for path in entries if path.suffix.lower() in suffixes):
         try:
             if any(video.paragraph for video in read(path)):
                 found.append(path)
         except EventcapError as error:
             faults.setdefault(path.suffix.lower(), error)
-    return found, faults
-
-
-def _only_annotations(root: Path, entries: Sequence[Path], read: _Read) -> Path:
-    """The one spreadsheet or annotation file among `entries`, or else the subtitles' folder."""
-    suffixes = {".json"} | SPREADSHEET_SUFFIXES | WORKBOOK_SUFFIXES
-    found, faults = _with_sentences((p for p in entries if p.suffix.lower() in suffixes), read)
     # A folder often holds other JSON and text files, but a faulty table is likely the labels.
     for suffix, fault in faults.items():
         if suffix in (".csv", ".tsv") or (suffix in WORKBOOK_SUFFIXES and not found):

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import TypeVar
 
 from eventcap.core.errors import EventcapError, some
-from eventcap.data.video import Video, bare_id
+from eventcap.data.video import Video, as_typed, bare_id
 
 T = TypeVar("T")
 
@@ -37,6 +37,10 @@ class References:
             if bare_id(video) in matched:
                 raise EventcapError(f"the video {bare_id(video)} appears with and without 'v_'")
             matched[bare_id(video)] = found
+        unanswered = {as_typed(video): video for video in self.videos if video not in matched}
+        for extra in sorted(matched.keys() - self.videos):
+            if as_typed(extra) in unanswered:
+                matched[unanswered.pop(as_typed(extra))] = matched.pop(extra)
         if matched.keys().isdisjoint(self.videos):
             expected = [video.id for video in self.files[0].values()]
             raise EventcapError(

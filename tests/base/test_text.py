@@ -24,6 +24,8 @@ def test_english_splits_as_in_spacy():
         "他拿着3个苹果，说“你好”……",
         "L'homme attend jusqu'à ce qu'il parte.",
         "ძაღლი დარბის.",
+        "It's ' open ' for rock ' n ' roll.",
+        "한국 大韓民國 만세",
         "يركض ٣٫٥ ثوانٍ.",
         "คน 3 คนกำลังวิ่ง",
         "개가 달린다.",

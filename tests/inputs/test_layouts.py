@@ -11,7 +11,8 @@ from eventcap.data.annotations import read_annotations
 from eventcap.data.arrays import read_csv_rows
 from eventcap.data.times import TimeReader
 from eventcap.data.video import UNMEASURED, Event, Video
-from eventcap.features.inputs import VideoFolder
+from eventcap.features.inputs import VideoFolder, find_file
+from eventcap.scoring.references import References
 
 PLAIN = "video,start,end,sentence\na,0,12.5,The café opens.\nb,3,62.25,Go\na,20,30,It shuts.\n"
 EVENTS = {
@@ -123,6 +124,23 @@ def test_a_macos_recording_is_found_by_its_pasted_name(tmp_path):
     (file := tmp_path / "Recording at 9.41\u202fAM.mov").touch()
     (video_id,) = read(tmp_path, f"{file.name},0,1,Go")
     assert VideoFolder(tmp_path).find(video_id) == file
+    assert find_file(tmp_path, ["{id}.mov"], video_id) == file
+    truth = References([[Video(video_id, 1, (Event(0, 1, "Go"),))]])
+    assert truth.match({file.stem: "told"}) == {video_id: "told"}
+
+
+def test_names_that_differ_only_in_their_spaces_stay_apart(tmp_path):
+    for file in (files := [tmp_path / "clip 1.mp4", tmp_path / "clip  1.mp4"]):
+        file.touch()
+    assert [VideoFolder(tmp_path).find(file.stem) for file in files] == files
+    assert [find_file(tmp_path, ["{id}.mp4"], file.stem) for file in files] == files
+
+
+def test_one_stray_quotation_mark_does_not_change_how_a_quoted_tsv_is_read(tmp_path):
+    titled = '"Kitchen" labels\nvideo\tstart\tend\tsentence\na\t0\t1\t"Go, now"\n'
+    assert read(tmp_path, titled, "a.tsv")["a"][0].sentence == "Go, now"
+    with pytest.raises(EventcapError, match="line 1"):
+        read(tmp_path, '"a"\t0\t1\t"He says "stop" now."\n', "a.tsv")
 
 
 def test_files_of_one_name_stay_apart(tmp_path):
@@ -180,11 +198,12 @@ SCROLLING_SRT = (
         (FIRST.replace("Go", "Open\n10:00 - 11:00"), ["Open 10:00 - 11:00"]),
         (SCROLLING, ["we go", "right now"]),
         (SCROLLING_SRT, ["we go", "right now"]),
+        (f"0:00 --> 0:00,010\n \n\n{FIRST}{FIRST}", ["Go", "Go"]),
         (f"\ufeff{FIRST}" * 2, ["Go", "Go"]),
         (FIRST.replace("Go", "\u202bرجل\u202c\n&rlm;<s>يركض</s>"), ["رجل يركض"]),
         (FIRST.replace("Go", "می\u200cدود"), ["می\u200cدود"]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_cue_holds_its_own_words_and_no_others(tmp_path, content, sentences):
     assert [event.sentence for event in read(tmp_path, content, "a.srt")["a"]] == sentences

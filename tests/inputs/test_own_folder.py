@@ -110,7 +110,8 @@ SOME = table(range(3))
     [
         ({"a_train.tsv": "", "Valid.csv": "", "values.csv": ""}, (["a_train.tsv"], ["Valid.csv"])),
         ({"train.txt": SOME, "val.txt": SOME}, (["train.txt"], ["val.txt"])),
-        ({"train.txt": SOME, "val.txt": SOME + "faulty"}, (["train.txt"], ["val.txt"])),
+        ({"train.csv": SOME, "val.txt": SOME + "faulty"}, (["train.csv"], ["val.txt"])),
+        ({"a.csv": SOME, "train.txt": "clip0\nclip1\n", "test.txt": SOME}, (["a.csv"], [])),
         ({"a.csv": SOME, "train.txt": "clip0\nclip1"}, (["a.csv"], [])),
         ({"a.csv": "video,text,split\na,x,train\nb,x,val"}, (["a.csv"], ["a.csv"])),
         ({"train/a.srt": CUE, "val/b.vtt": CUE}, (["train"], ["val"])),

@@ -10,7 +10,7 @@ from eventcap.core.config import validate
 from eventcap.core.errors import EventcapError
 from eventcap.core.files import read_yaml
 from eventcap.project.create import TEMPLATE, create_project, switch_profile
-from eventcap.project.dependencies import missing_dependencies, update_dependencies
+from eventcap.project.dependencies import missing_dependencies, update_dependencies, wrap_lists
 from eventcap.project.profiles import overlay, profile_params, round_trip_yaml
 from stages import check
 
@@ -162,3 +162,8 @@ def test_meteor_may_not_choose_the_epoch_for_text_that_it_cannot_read(tmp_path):
     """
     found = check.missing_data(validate(check.Params, plain_params("videos", changes), ""))
     assert sum("vanilla.early_stop: METEOR reads only ASCII" in line for line in found) == 1
+
+
+def test_sync_wraps_no_comment():
+    line = f"    params: [seed]  # {'a long note ' * 10}[1]"
+    assert wrap_lists(line) == line
