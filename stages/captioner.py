@@ -23,7 +23,7 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import load_references, load_split
+from stages.common.splits import captioned, load_references, load_split
 
 
 class CaptionerEntry(Config):
@@ -57,7 +57,8 @@ def fit(
     videos = load_split(paths.EVENTS, "train", store)
     if not videos:
         raise EventcapError(f"{name}: the training annotations have no timed sentences")
-    footage = [store.footage(video) for video in videos]
+    training = captioned(videos, store)
+    footage = [seen for seen, _ in training]
     vectors = load_file(paths.WORD_VECTORS) if settings.pretrained_words else {}
     if settings.pretrained_words and not vectors:
         raise EventcapError(f"{name} has pretrained_words on, but data.word_vectors is not set")
@@ -71,16 +72,15 @@ def fit(
         model = Transformer(spec, Inputs.fit(entry.inputs, store, footage, descriptor))
         if vectors:
             model.use_word_vectors(vectors)
-        captioned = [(seen, video.events) for seen, video in zip(footage, videos, strict=True)]
         judge = heldout_meteor if settings.early_stop == "meteor" else heldout_likelihood
         score = judge(model, store)
-        train_captioner(model, captioned, settings.smoothing, settings.train, job, score)
+        train_captioner(model, training, settings.smoothing, settings.train, job, score)
         model.save(paths.PARTS / name)
 
 
 def heldout_likelihood(model: Transformer, store: FeatureStore) -> Callable[[], float]:
     videos = load_split(paths.EVENTS, "heldout", store)
-    return Sentences(model, [(store.footage(v), v.events) for v in videos]).log_likelihood
+    return Sentences(model, captioned(videos, store)).log_likelihood
 
 
 def heldout_meteor(model: Transformer, store: FeatureStore) -> Callable[[], float]:

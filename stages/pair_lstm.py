@@ -9,7 +9,7 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import Split, load_split
+from stages.common.splits import Split, captioned, load_split
 from stages.weak.captioners import LstmSettings, fit
 from stages.weak.paths import PAIRS
 
@@ -29,8 +29,7 @@ def main(name: str) -> None:
         model = AttentionLstm.load(start[0]) if start else settings.build(store)
 
         def sentences(split: Split) -> Sentences:
-            videos = load_split(pairs, split, store)
-            return Sentences(model, [(store.footage(video), video.events) for video in videos])
+            return Sentences(model, captioned(load_split(pairs, split, store), store))
 
         fit(sentences("train"), sentences("heldout"), config, job)
         model.save(paths.PARTS / "pair_lstm" / name)

@@ -21,7 +21,7 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
-from stages.common.splits import paragraph_files
+from stages.common.splits import labelled, paragraph_files
 from stages.weak.paths import GATES, PAIRS, TEXT
 from stages.weak.proposers import publish, pupils_of
 from stages.weak.students import Course
@@ -52,7 +52,7 @@ def paired(files: Files, proposer: Bmn, matcher: Matcher, store: FeatureStore) -
 
 def pupils(files: Files, split: str, store: FeatureStore) -> list[Pupil]:
     videos = (video for name in files if name.startswith(split) for video in files[name])
-    return [(store.footage(video), video.spans) for video in videos]
+    return list(labelled(videos, store))
 
 
 def main(name: str) -> None:

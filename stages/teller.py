@@ -9,13 +9,14 @@ from stages.common import paths
 from stages.common.jobs import training_job
 from stages.common.main import run
 from stages.common.params import load_params
+from stages.common.splits import captioned
 from stages.common.timed import TimedEntry
 
 
 def main(name: str) -> None:
     config = load_params("teller.settings", TellerConfig)
     entry, store = load_params(f"teller.models.{name}", TimedEntry), FeatureStore(paths.FEATURES)
-    train, heldout = ([(store.footage(v), v.events) for v in split] for split in entry.load(store))
+    train, heldout = (captioned(videos, store) for videos in entry.load(store))
     with training_job(f"teller/{name}", Path(entry.events), paths.FEATURES) as job:
         inputs = Inputs.fit(config.inputs, store, [footage for footage, _ in train])
         train_teller(config, inputs, train, heldout, job).save(paths.PARTS / "teller" / name)

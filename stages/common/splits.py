@@ -8,7 +8,7 @@ from eventcap.core.errors import EventcapError
 from eventcap.data.annotations import read_annotations
 from eventcap.data.dataset import subset
 from eventcap.data.store import FeatureStore, Footage
-from eventcap.data.video import Video
+from eventcap.data.video import Event, Video
 from eventcap.segments import Spans
 from stages.common import paths
 
@@ -29,6 +29,12 @@ def load_split(folder: Path, split: Split, store: FeatureStore | None = None) ->
 
 def labelled(videos: Iterable[Video], store: FeatureStore) -> list[tuple[Footage, Spans]]:
     return [(store.footage(video), video.spans) for video in videos]
+
+
+def captioned(
+    videos: Iterable[Video], store: FeatureStore
+) -> list[tuple[Footage, tuple[Event, ...]]]:
+    return [(store.footage(video), video.events) for video in videos]
 
 
 def paragraph_files() -> dict[str, list[Video]]:
